@@ -1,0 +1,47 @@
+# Every key. docs/configuration.md has the details.
+#
+# A value may hold ${NAME}, ${NAME:-default} or ${file:/path}.
+# The file is reloaded when it changes, and on SIGHUP.
+kafka:
+  brokers: # one, a comma-separated string, or a list
+    - ${KAFKA_BROKERS:-localhost:9092}
+  properties: # any librdkafka property that does not break a guarantee
+    compression.type: lz4
+    # security.protocol: SASL_SSL
+    # sasl.mechanism: SCRAM-SHA-512
+    # sasl.username: laneswitch
+    # sasl.password: ${file:/run/secrets/kafka-password}
+  prefix: laneswitch # starts the names of our groups, transactional ids and control topic
+  topics:
+    create: true # create missing lane, sink and control topics
+    # replication_factor: 3      # default: the broker's
+    config: # for the lane and sink topics that are created
+      segment.bytes: 268435456
+
+http:
+  listen: 127.0.0.1:8080
+  insecure: false # must be true to listen beyond loopback, since the API has no authentication
+
+pipelines:
+  orders:
+    source: orders
+    sink: orders-scored
+    initial_lane: blue # first start only; after that, which lane serves is kept in Kafka
+    start_from: earliest # first start only; or latest, or group:NAME
+    delivery: exactly-once # or at-least-once, which has no transactions and less latency
+    # commit_interval: 10ms      # default: 10ms under a trickle, up to 100ms under a flood
+    on_bad_record: stop # a record that Kafka refuses stops the pipeline, and is named in its status
+    lanes:
+      blue:
+        group: scorer-v1 # the job's consumer group; the only required key
+        input: orders.blue.in # default: PIPELINE.LANE.in
+        output: orders.blue.out # default: PIPELINE.LANE.out
+      green:
+        group: scorer-v2
+        revision: "2.4.1" # a label for what runs in the lane, recorded in each switch
+        results:
+          match: header # the job copies the laneswitch-id header to its results; default none
+          per_input: one # at most one result for each input; default many
+          ordered: true # an input partition's order survives in each output partition
+          same_partition: true # a result goes to its input's partition number
+        max_in_flight: 50000 # inputs fed and not yet finished; default 1000000

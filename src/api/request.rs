@@ -1,0 +1,122 @@
+//! Reads a request for a switch from its headers and body.
+
+use std::time::Duration;
+
+use axum::http::{HeaderMap, StatusCode, header};
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::problem::Problem;
+use crate::config;
+use crate::model::{Hazard, Idempotency, Request, Variant};
+
+pub const MAX_BODY_BYTES: usize = 16 << 10;
+const MAX_REASON_BYTES: usize = 1000;
+const MAX_KEY_BYTES: usize = 255;
+const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// Who asks, where nobody is identified.
+pub const ANONYMOUS: &str = "anonymous";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Body {
+    to: String,
+    variant: Option<String>,
+    warmup: Option<String>,
+    timeout: Option<String>,
+    accept: Option<Vec<Hazard>>,
+    if_active: Option<String>,
+    reason: Option<String>,
+}
+
+pub fn parse(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
+    const EXAMPLE: &str = r#"Send an object such as {"to": "green"}"#;
+    // A page in a browser cannot send this type to another site unasked.
+    let media_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    if !bytes.is_empty()
+        && !media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"))
+    {
+        return Err(Problem::new(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "send the header `Content-Type: application/json`",
+        ));
+    }
+    let json = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+    let mut json: Value =
+        json.map_err(|error| Problem::invalid(format!("the body is not JSON: {error}. {EXAMPLE}")))?;
+    if !json.is_object() {
+        return Err(Problem::invalid(format!("the body is not a JSON object. {EXAMPLE}")));
+    }
+    json.sort_all_objects();
+    let body: Body =
+        serde_path_to_error::deserialize(&json).map_err(|error| Problem::invalid(format!("{error}. {EXAMPLE}")))?;
+    if body.reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
+        return Err(Problem::invalid(format!("`reason` is over {MAX_REASON_BYTES} bytes. Shorten it")));
+    }
+    let duration = |key: &str, text: Option<String>, least| {
+        let parsed = text.map(|text| config::duration(&text, least..=LONGEST)).transpose();
+        parsed.map_err(|why| Problem::invalid(format!("`{key}` {why}")))
+    };
+    Ok(Request {
+        to: body.to,
+        variant: body.variant.as_deref().map(variant).transpose()?.flatten(),
+        warmup: duration("warmup", body.warmup, Duration::ZERO)?,
+        timeout: duration("timeout", body.timeout, Duration::from_millis(100))?,
+        accept: body.accept.unwrap_or_default(),
+        if_active: body.if_active,
+        actor: ANONYMOUS.into(),
+        reason: body.reason,
+        idempotency: idempotency(headers, &json)?,
+    })
+}
+
+fn variant(name: &str) -> Result<Option<Variant>, Problem> {
+    let unknown =
+        || Problem::invalid(format!("there is no variant {name:?}. Use auto, or a name in capitals such as WDY"));
+    (name != "auto").then(|| Variant::named(name).ok_or_else(unknown)).transpose()
+}
+
+fn idempotency(headers: &HeaderMap, body: &Value) -> Result<Option<Idempotency>, Problem> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
+    let key =
+        key.ok_or_else(|| Problem::invalid(format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters")))?;
+    Ok(Some(Idempotency { key: key.into(), body_digest: hex::encode(&Sha256::digest(body.to_string())[..16]) }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(body: &str) -> Result<Request, String> {
+        let headers = [("content-type", "application/json; charset=utf-8"), ("idempotency-key", "k")];
+        let headers = headers.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+        parse(&HeaderMap::from_iter(headers), body.as_bytes()).map_err(|problem| problem.detail)
+    }
+
+    #[test]
+    fn a_bad_body_gets_its_cause() {
+        for (body, cause) in [
+            ("", "not JSON"),
+            (r#"["green"]"#, "not a JSON object"),
+            ("{}", "missing field `to`"),
+            (r#"{"to": "g", "warm_up": "1s"}"#, "unknown field `warm_up`"),
+            (r#"{"to": "g", "warmup": 3}"#, "warmup: invalid type"),
+            (r#"{"to": "g", "timeout": "soon"}"#, "`timeout` must be a duration"),
+            (r#"{"to": "g", "accept": ["fire"]}"#, "accept[0]: unknown variant `fire`"),
+            (r#"{"to": "g", "variant": "wdy"}"#, "no variant \"wdy\""),
+        ] {
+            assert!(read(body).unwrap_err().contains(cause), "{body}: {:?}", read(body));
+        }
+    }
+
+    /// The digest is stored, so it must stay the same in every release.
+    #[test]
+    fn a_body_keeps_its_digest_however_it_is_laid_out() {
+        for body in [r#"{"reason":"x","to":"g"}"#, "{ \"to\": \"g\",\n \"reason\": \"x\" }"] {
+            assert_eq!(read(body).unwrap().idempotency.unwrap().body_digest, "da83379cf099f15fe3c0b052390b611b");
+        }
+    }
+}

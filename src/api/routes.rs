@@ -1,0 +1,180 @@
+//! The routes and their handlers.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::rejection::{BytesRejection, PathRejection};
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use super::problem::Problem;
+use super::request::{self, ANONYMOUS, MAX_BODY_BYTES};
+use super::scrape;
+use super::views::{self, PipelineView, SwitchView};
+use crate::config::PipelineSettings;
+use crate::replica::Replica;
+use crate::switching::{planner, words};
+use crate::sync;
+
+/// Each of these may be waiting for Kafka on a thread of its own.
+const MAX_CONCURRENT_REQUESTS: usize = 128;
+
+#[derive(Clone)]
+struct Api {
+    replica: Arc<Replica>,
+    slots: Arc<Semaphore>,
+}
+
+type Reply = Result<Response, Problem>;
+type Named<T> = Result<Path<T>, PathRejection>;
+
+pub fn router(replica: Arc<Replica>) -> Router {
+    let not_found = async || Problem::new(StatusCode::NOT_FOUND, "there is no such route. Start from /v1/pipelines");
+    let wrong_method =
+        async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "use a method that the Allow header lists");
+    Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .route("/v1/pipelines", get(pipelines))
+        .route("/v1/pipelines/{pipeline}", get(pipeline))
+        .route("/v1/pipelines/{pipeline}/switches", get(switches).post(switch_to))
+        .route("/v1/pipelines/{pipeline}/switches/{id}", get(switch))
+        .route("/v1/pipelines/{pipeline}/switches/{id}/abort", post(abort))
+        .fallback(not_found)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .with_state(Api { replica, slots: Arc::new(Semaphore::new(MAX_CONCURRENT_REQUESTS)) })
+}
+
+impl Api {
+    async fn answer<T: IntoResponse>(
+        self,
+        work: impl FnOnce(&Replica) -> Result<T, Problem> + Send + 'static,
+    ) -> Reply {
+        let busy =
+            |_| Problem::unavailable(format!("{MAX_CONCURRENT_REQUESTS} requests are under way. Ask again later"));
+        let slot = self.slots.try_acquire_owned().map_err(busy)?;
+        let work = tokio::task::spawn_blocking(move || {
+            let _held = slot;
+            work(&self.replica).map(IntoResponse::into_response)
+        });
+        work.await.map_err(Problem::unavailable)?
+    }
+}
+
+async fn ready(State(api): State<Api>) -> Reply {
+    api.answer(|replica| replica.catch_up().map(|()| "ready\n").map_err(Problem::unavailable)).await
+}
+
+async fn metrics(State(api): State<Api>) -> Reply {
+    let text = scrape::render(&api.replica).map_err(Problem::unavailable)?;
+    Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())
+}
+
+async fn pipelines(State(api): State<Api>) -> Reply {
+    api.answer(|replica| {
+        let (stale, settings) = (replica.catch_up().err(), replica.settings());
+        let views: Vec<_> =
+            settings.pipelines.values().map(|settings| pipeline_view(replica, settings, &stale)).collect();
+        Ok(Json(json!({ "pipelines": views })))
+    })
+    .await
+}
+
+async fn pipeline(State(api): State<Api>, name: Named<String>) -> Reply {
+    let name = named(name)?;
+    api.answer(move |replica| Ok(Json(pipeline_view(replica, &known(replica, &name)?, &replica.catch_up().err()))))
+        .await
+}
+
+async fn switches(State(api): State<Api>, name: Named<String>) -> Reply {
+    let name = named(name)?;
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        replica.catch_up().map_err(Problem::unavailable)?;
+        let (board, now) = (replica.board(&name), sync::now());
+        let history = board.plan().into_iter().flat_map(|plan| plan.switches.iter().map(move |switch| (switch, plan)));
+        let views: Vec<_> = history.map(|(switch, plan)| views::switch(switch, plan, &board, now)).collect();
+        Ok(Json(json!({ "switches": views })))
+    })
+    .await
+}
+
+async fn switch(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
+    let (name, id) = named(names)?;
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        replica.catch_up().map_err(Problem::unavailable)?;
+        switch_view(replica, &name, &id).map(Json)
+    })
+    .await
+}
+
+async fn switch_to(
+    State(api): State<Api>,
+    name: Named<String>,
+    headers: HeaderMap,
+    body: Result<Bytes, BytesRejection>,
+) -> Reply {
+    let name = named(name)?;
+    let unread = |rejection: BytesRejection| {
+        Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
+    };
+    let body = body.map_err(unread)?;
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        let id = replica.switch(&name, &request::parse(&headers, &body)?)?;
+        accepted(replica, &name, &id)
+    })
+    .await
+}
+
+async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
+    let (name, id) = named(names)?;
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        replica.abort(&name, &id, ANONYMOUS)?;
+        accepted(replica, &name, &id)
+    })
+    .await
+}
+
+fn named<T>(path: Named<T>) -> Result<T, Problem> {
+    path.map(|Path(names)| names)
+        .map_err(|_| Problem::new(StatusCode::NOT_FOUND, "a name in the path is not UTF-8 text"))
+}
+
+fn known(replica: &Replica, name: &str) -> Result<PipelineSettings, Problem> {
+    let settings = replica.settings();
+    settings.pipelines.get(name).cloned().ok_or_else(|| {
+        let names = words::list(settings.pipelines.keys());
+        Problem::new(StatusCode::NOT_FOUND, format!("there is no pipeline {name:?}. This replica has {names}"))
+    })
+}
+
+/// Status is most wanted when things are wrong, so it is given even if it may be `stale`, with the reason.
+fn pipeline_view(replica: &Replica, settings: &PipelineSettings, stale: &Option<String>) -> PipelineView {
+    let stale = stale.iter().map(|why| format!("this status may be out of date: {why}"));
+    let problems = stale.chain(replica.problems(&settings.name)).collect();
+    views::pipeline(settings, &replica.board(&settings.name), problems, sync::now())
+}
+
+fn switch_view(replica: &Replica, pipeline: &str, id: &str) -> Result<SwitchView, Problem> {
+    let board = replica.board(pipeline);
+    let pending =
+        || Problem::new(StatusCode::NOT_FOUND, format!("pipeline {pipeline} has not started, so it has no switches"));
+    let plan = board.plan().ok_or_else(pending)?;
+    Ok(views::switch(planner::find_switch(plan, id)?, plan, &board, sync::now()))
+}
+
+fn accepted(replica: &Replica, pipeline: &str, id: &str) -> Reply {
+    let view = switch_view(replica, pipeline, id)?;
+    let location = format!("/v1/pipelines/{pipeline}/switches/{}", view.id);
+    Ok((StatusCode::ACCEPTED, [(header::LOCATION, location)], Json(view)).into_response())
+}

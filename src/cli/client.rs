@@ -1,0 +1,88 @@
+//! The REST client that the commands share.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use serde_json::Value;
+use ureq::http::{Request, Uri};
+
+use super::terminal;
+use crate::http_client;
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// Any replica's address
+    #[arg(long, env = "LANESWITCH_URL", hide_env_values = true, default_value = "http://127.0.0.1:8080", value_parser = url)]
+    url: String,
+    /// Print the reply as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub struct Client {
+    agent: ureq::Agent,
+    url: String,
+    token: Option<String>,
+}
+
+fn url(text: &str) -> Result<String, String> {
+    let full = if text.contains("://") { text.into() } else { format!("http://{text}") };
+    let fine = full
+        .parse::<Uri>()
+        .is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none());
+    fine.then(|| full.trim_end_matches('/').into()).ok_or("give an address such as http://127.0.0.1:8080".into())
+}
+
+/// A pipeline's name or a switch's id, which becomes part of a path.
+pub fn segment(text: &str) -> Result<String, String> {
+    crate::config::name(text).map_err(|why| format!("it {why}"))
+}
+
+impl Target {
+    pub fn client(&self) -> Client {
+        Client { token: std::env::var("LANESWITCH_TOKEN").ok(), ..Client::new(&self.url) }
+    }
+}
+
+impl Client {
+    pub fn new(url: &str) -> Self {
+        let mut config =
+            http_client::builder().http_status_as_error(false).timeout_global(Some(Duration::from_secs(40)));
+        if url.parse::<Uri>().is_ok_and(|uri| matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]"))) {
+            config = config.proxy(None);
+        }
+        Client { agent: config.build().into(), url: url.into(), token: None }
+    }
+
+    /// `path` goes after `/v1/pipelines`.
+    pub fn get(&self, path: &str) -> anyhow::Result<Value> {
+        self.call(Request::get(format!("{}/v1/pipelines{path}", self.url)), String::new())
+    }
+
+    pub fn post(&self, path: &str, body: &Value, idempotency_key: Option<&str>) -> anyhow::Result<Value> {
+        let request =
+            Request::post(format!("{}/v1/pipelines{path}", self.url)).header("Content-Type", "application/json");
+        let request = idempotency_key.into_iter().fold(request, |request, key| request.header("Idempotency-Key", key));
+        self.call(request, body.to_string())
+    }
+
+    fn call(&self, request: ureq::http::request::Builder, body: String) -> anyhow::Result<Value> {
+        let request = self
+            .token
+            .iter()
+            .fold(request, |request, token| request.header("Authorization", format!("Bearer {token}")));
+        // An address may carry a password.
+        let place = self.url.rsplit('@').next().unwrap_or_default();
+        let unreachable = || format!("cannot reach laneswitch at {place}; is it running? Give its address with --url");
+        let mut response = self.agent.run(request.body(body)?).with_context(unreachable)?;
+        let status = response.status();
+        let reply: Value = response
+            .body_mut()
+            .read_json()
+            .with_context(|| format!("{place} answered {status}, but not as laneswitch does"))?;
+        if !status.is_success() {
+            bail!(terminal::text(&reply["detail"]));
+        }
+        Ok(reply)
+    }
+}

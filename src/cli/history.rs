@@ -1,0 +1,39 @@
+//! `laneswitch history`
+
+use serde_json::Value;
+
+use super::client::{self, Target};
+use super::terminal::{self, items, text};
+use super::{Outcome, follow};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = client::segment)]
+    pipeline: String,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let reply = args.target.client().get(&format!("/{}/switches", args.pipeline))?;
+    let row = |switch: &Value| {
+        let lane = |end: &str| match switch[format!("{end}_revision")].as_str() {
+            Some(revision) => format!("{} ({revision})", text(&switch[end])),
+            None => text(&switch[end]),
+        };
+        let remarks = std::iter::once(&switch["reason"]).chain(items(&switch["notes"])).filter_map(Value::as_str);
+        let [id, requested, variant, state] = ["id", "requested_at", "variant", "state"].map(|key| text(&switch[key]));
+        let took = follow::took(switch).unwrap_or("-".into());
+        [id, requested, lane("from"), lane("to"), variant, state, took, remarks.collect::<Vec<_>>().join("; ")]
+    };
+    match items(&reply["switches"]) {
+        _ if args.target.json => terminal::json(&reply),
+        [] => terminal::say(format!("{} has had no switches", args.pipeline)),
+        all => terminal::table(
+            "",
+            ["ID", "REQUESTED", "FROM", "TO", "VARIANT", "STATE", "TOOK", "REMARKS"],
+            all.iter().map(row),
+        ),
+    }
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,72 @@
+//! The command line.
+
+mod abort;
+mod check;
+mod client;
+mod demo;
+mod follow;
+mod history;
+mod run;
+mod status;
+mod switch;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Moves a live Kafka stream from one job to another, with nothing lost, repeated or reordered.
+#[derive(Parser)]
+#[command(
+    name = "laneswitch",
+    version,
+    after_help = "Exit codes: 0 done; 1 aborted, stuck, refused or not passed; 2 bad usage or configuration."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a switch from a slow job to a fast one on a real Kafka, and audit the result
+    Demo(demo::Args),
+    /// Run one replica
+    Run(run::Args),
+    /// Check a configuration file, and the cluster against it
+    Check(check::Args),
+    /// Show pipelines, their lanes and their problems
+    Status(status::Args),
+    /// Move a pipeline's stream to another lane
+    Switch(switch::Args),
+    /// Call off a switch that has not yet committed
+    Abort(abort::Args),
+    /// List a pipeline's switches, newest first
+    History(history::Args),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done = 0,
+    Failed = 1,
+    Misconfigured = 2,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Switch(args) => switch::run(&args),
+        Command::Abort(args) => abort::run(&args),
+        Command::History(args) => history::run(&args),
+    };
+    let outcome = outcome.unwrap_or_else(|error| {
+        terminal::complain(format!("error: {error:#}"));
+        Outcome::Failed
+    });
+    ExitCode::from(outcome as u8)
+}

@@ -1,0 +1,47 @@
+//! `laneswitch status`
+
+use serde_json::Value;
+
+use super::client::{self, Client, Target};
+use super::terminal::{self, items, text};
+use super::{Outcome, follow};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// [default: all]
+    #[arg(value_parser = client::segment)]
+    pipeline: Option<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let client = args.target.client();
+    let reply = client.get(&args.pipeline.as_ref().map(|name| format!("/{name}")).unwrap_or_default())?;
+    match args.pipeline {
+        _ if args.target.json => terminal::json(&reply),
+        Some(_) => show(&client, &reply),
+        None => items(&reply["pipelines"]).iter().for_each(|pipeline| show(&client, pipeline)),
+    }
+    Ok(Outcome::Done)
+}
+
+fn show(client: &Client, pipeline: &Value) {
+    let [name, state, source, sink] = ["name", "state", "source", "sink"].map(|key| text(&pipeline[key]));
+    terminal::say(format!("{name}: {state}, from {source} to {sink}"));
+    let row = |(name, lane): (&String, &Value)| {
+        let [role, share, backlog, revision] = ["role", "share", "backlog", "revision"].map(|key| text(&lane[key]));
+        [name.clone(), role, format!("{share}%"), backlog, revision]
+    };
+    let lanes = pipeline["lanes"].as_object().into_iter().flatten();
+    terminal::table("  ", ["LANE", "ROLE", "SHARE", "BACKLOG", "REVISION"], lanes.map(row));
+    if let Some(id) = pipeline["switch"].as_str() {
+        match client.get(&format!("/{name}/switches/{id}")) {
+            Ok(switch) => follow::describe(&switch),
+            Err(_) => terminal::say(format!("switch {id} is unfinished")),
+        }
+    }
+    items(&pipeline["problems"])
+        .iter()
+        .for_each(|problem| terminal::say(format!("problem: {}", text(&problem["detail"]))));
+}

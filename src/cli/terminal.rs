@@ -1,0 +1,46 @@
+//! Writes to the terminal. Users' text stays text: control characters are shown, never obeyed.
+
+use std::io::Write;
+
+use serde_json::Value;
+
+pub fn plain(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// One line on standard output. A closed pipe is the reader's choice, and no error.
+pub fn say(line: impl AsRef<str>) {
+    let _ = writeln!(std::io::stdout(), "{}", plain(line.as_ref()));
+}
+
+pub fn complain(line: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr(), "{}", plain(line.as_ref()));
+}
+
+pub fn json(value: &Value) {
+    let _ = writeln!(std::io::stdout(), "{value:#}");
+}
+
+/// A field of a reply, for a person to read.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => "-".into(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn table<const N: usize>(indent: &str, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    let rows: Vec<_> =
+        std::iter::once(header.map(String::from)).chain(rows).map(|row| row.map(|cell| plain(&cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    for row in &rows {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        say(format!("{indent}{}", cells.join("  ").trim_end()));
+    }
+}

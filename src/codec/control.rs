@@ -1,0 +1,58 @@
+//! Records on the control topic: a text key, and a plan or a presence in versioned Avro.
+
+use super::CodecError;
+use super::avro::Format;
+use crate::model::{Plan, Presence, Sequence};
+
+static PLAN: Format = Format::new(include_str!("schemas/plan.v1.avsc"));
+static PRESENCE: Format = Format::new(include_str!("schemas/presence.v1.avsc"));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key<'a> {
+    /// Every proposal has a key of its own, so that compaction never replaces the winner by a later rival.
+    Plan {
+        pipeline: &'a str,
+        sequence: Sequence,
+        proposal: &'a str,
+    },
+    Presence {
+        pipeline: &'a str,
+        replica: &'a str,
+    },
+}
+
+impl<'a> Key<'a> {
+    pub fn encode(self) -> String {
+        match self {
+            Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
+            Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
+        }
+    }
+
+    /// `None` for a kind of record that this release does not know.
+    pub fn decode(key: &'a [u8]) -> Option<Self> {
+        match std::str::from_utf8(key).ok()?.split('/').collect::<Vec<_>>()[..] {
+            [pipeline, "plan", sequence, proposal] => {
+                Some(Key::Plan { pipeline, sequence: Sequence(sequence.parse().ok()?), proposal })
+            }
+            [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
+            _ => None,
+        }
+    }
+}
+
+pub fn encode_plan(plan: &Plan) -> Result<Vec<u8>, CodecError> {
+    PLAN.encode(plan)
+}
+
+pub fn decode_plan(bytes: &[u8]) -> Result<Plan, CodecError> {
+    PLAN.decode(bytes)
+}
+
+pub fn encode_presence(presence: &Presence) -> Result<Vec<u8>, CodecError> {
+    PRESENCE.encode(presence)
+}
+
+pub fn decode_presence(bytes: &[u8]) -> Result<Presence, CodecError> {
+    PRESENCE.decode(bytes)
+}

@@ -1,0 +1,149 @@
+//! Turns the file's text into settings. Wherever a value is wrong, a stand-in lets the rest be checked too.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use super::section::Section;
+use super::variables::Environment;
+use super::{KafkaSettings, LaneSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, tree, values};
+use crate::kafka::{Connection, properties};
+use crate::model::{Delivery, Lane, MAX_LANES, Match, PerInput, Results};
+use crate::switching::words;
+
+const MAX_PIPELINES: usize = 200;
+
+pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, Vec<Problem>> {
+    let tree = tree::parse(text).map_err(|problem| vec![problem])?;
+    let problems = RefCell::default();
+    let mut root = Section::root(&tree, environment, &problems);
+    root.require("pipelines", "at least one pipeline");
+    let settings = Settings {
+        kafka: kafka(root.section("kafka")),
+        listen: http(root.section("http")),
+        pipelines: named(&mut root, "pipelines", MAX_PIPELINES, pipeline)
+            .into_iter()
+            .map(|p| (p.name.clone(), p))
+            .collect(),
+    };
+    root.close();
+    let mut problems = problems.into_inner();
+    problems.sort_by_key(|problem| problem.line);
+    problems.extend(conflicts::find(&settings));
+    if problems.is_empty() { Ok(settings) } else { Err(problems) }
+}
+
+/// A mapping from names that the user chooses to sections.
+fn named<'a, T>(parent: &mut Section<'a>, key: &'a str, most: usize, each: impl Fn(&str, Section) -> T) -> Vec<T> {
+    let mut section = parent.section(key);
+    let names = section.keys();
+    if names.len() > most {
+        parent.complain(key, format!("has {} entries, and the limit is {most}", names.len()));
+    }
+    let entry = |name| {
+        if let Err(detail) = values::name(name) {
+            section.complain(name, detail);
+        }
+        each(name, section.section(name))
+    };
+    names.into_iter().take(most).map(entry).collect()
+}
+
+fn kafka(mut section: Section) -> KafkaSettings {
+    section.require("brokers", "a broker's HOST:PORT");
+    let brokers = section.list("brokers", values::brokers).join(",");
+    let properties = free_form(section.section("properties"), properties::objection);
+    let mut topics = section.section("topics");
+    let settings = KafkaSettings {
+        connection: Connection { brokers, properties },
+        prefix: section.optional("prefix", values::prefix).unwrap_or("laneswitch".into()),
+        create_topics: topics.optional("create", values::boolean).unwrap_or(true),
+        replication_factor: topics.optional("replication_factor", |text| values::number(text, 1..=100)),
+        topic_config: free_form(topics.section("config"), |key, value| match key {
+            "cleanup.policy" if value.contains("compact") => Some(
+                "is refused: compaction could remove a lane's records unread. Create a compacted sink yourself".into(),
+            ),
+            _ => None,
+        }),
+    };
+    topics.close();
+    section.close();
+    settings
+}
+
+fn free_form(mut section: Section, objection: impl Fn(&str, &str) -> Option<String>) -> BTreeMap<String, String> {
+    let keys = section.keys();
+    let entry = |key| {
+        let value = section.required(key, "it a value", |text| objection(key, text).map_or(Ok(text.to_string()), Err));
+        Some((String::from(key), value?))
+    };
+    keys.into_iter().filter_map(entry).collect()
+}
+
+fn http(mut section: Section) -> SocketAddr {
+    let listen = section.optional("listen", values::address).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into());
+    if !section.optional("insecure", values::boolean).unwrap_or(false) && !listen.ip().is_loopback() {
+        section.complain(
+            "listen",
+            "is not a loopback address, and whoever can reach it could switch a pipeline. Listen on 127.0.0.1, or \
+             guard the port and set `http.insecure: true`",
+        );
+    }
+    section.close();
+    listen
+}
+
+fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
+    section.require("lanes", "at least one lane");
+    let lanes = named(&mut section, "lanes", MAX_LANES, |lane_name, lane_section| lane(name, lane_name, lane_section));
+    let names: Vec<_> = lanes.iter().map(|settings| settings.lane.name.as_str()).collect();
+    let deliveries = [("exactly-once", Delivery::ExactlyOnce), ("at-least-once", Delivery::AtLeastOnce)];
+    let intervals = Duration::from_millis(1)..=Duration::from_secs(5);
+    let settings = PipelineSettings {
+        name: name.into(),
+        source: section.required("source", "the topic to read", values::topic).unwrap_or_default(),
+        sink: section.required("sink", "the topic for the results", values::topic).unwrap_or_default(),
+        initial_lane: (section.required("initial_lane", "the lane that serves first", |text| match text {
+            _ if names.is_empty() || names.contains(&text) => Ok(text.to_string()),
+            _ => Err(format!("names no lane. The lanes are {}", words::list(names.iter().map(|n| n.escape_debug())))),
+        }))
+        .unwrap_or_default(),
+        start_from: section.optional("start_from", values::start_from).unwrap_or(StartFrom::Earliest),
+        delivery: section
+            .optional("delivery", |text| values::choice(text, &deliveries))
+            .unwrap_or(Delivery::ExactlyOnce),
+        commit_interval: section.optional("commit_interval", |text| values::duration(text, intervals.clone())),
+        lanes,
+    };
+    section.optional("on_bad_record", |text| values::choice(text, &[("stop", ())]));
+    section.close();
+    settings
+}
+
+fn lane(pipeline: &str, name: &str, mut section: Section) -> LaneSettings {
+    let lane = Lane {
+        name: name.into(),
+        group: section.required("group", "the consumer group of the lane's job", values::label).unwrap_or_default(),
+        input: section.optional("input", values::topic).unwrap_or(format!("{pipeline}.{name}.in")),
+        output: section.optional("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
+        revision: section.optional("revision", values::label),
+        results: results(section.section("results")),
+    };
+    let max_in_flight = section.optional("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
+    section.close();
+    LaneSettings { lane, max_in_flight: max_in_flight.unwrap_or(LaneSettings::DEFAULT_MAX_IN_FLIGHT) }
+}
+
+fn results(mut section: Section) -> Results {
+    let matches = [("none", Match::None), ("header", Match::Header)];
+    let counts = [("one", PerInput::One), ("many", PerInput::Many)];
+    let results = Results {
+        matching: section.optional("match", |text| values::choice(text, &matches)).unwrap_or_default(),
+        per_input: section.optional("per_input", |text| values::choice(text, &counts)).unwrap_or_default(),
+        ordered: section.optional("ordered", values::boolean).unwrap_or_default(),
+        same_partition: section.optional("same_partition", values::boolean).unwrap_or_default(),
+    };
+    section.close();
+    results
+}

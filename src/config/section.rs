@@ -1,0 +1,144 @@
+//! Reads one mapping of the file key by key, collecting problems instead of stopping at the first.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use super::Problem;
+use super::tree::{Node, Value};
+use super::variables::{self, Environment};
+
+pub struct Section<'a> {
+    path: String,
+    line: usize,
+    entries: &'a [(String, Node)],
+    /// The keys asked for. Any other is unknown.
+    known: Vec<&'a str>,
+    /// If the section is itself of the wrong kind, there is no point in listing the keys that it lacks.
+    malformed: bool,
+    environment: &'a dyn Environment,
+    problems: &'a RefCell<Vec<Problem>>,
+}
+
+impl<'a> Section<'a> {
+    pub fn root(node: &'a Node, environment: &'a dyn Environment, problems: &'a RefCell<Vec<Problem>>) -> Self {
+        let top = Section {
+            path: String::new(),
+            line: 1,
+            entries: &[],
+            known: vec![],
+            malformed: false,
+            environment,
+            problems,
+        };
+        top.open(String::new(), Some(node))
+    }
+
+    fn open(&self, path: String, node: Option<&'a Node>) -> Self {
+        let line = node.map_or(self.line, |node| node.line);
+        let (entries, malformed): (&[_], _) = match node.map(|node| &node.value) {
+            Some(Value::Map(entries)) => (entries, false),
+            Some(Value::Text(_) | Value::List(_)) => {
+                let subject = if path.is_empty() { "the file " } else { "" };
+                let detail = format!("{subject}must hold keys with values, each written as `key: value`");
+                self.problems.borrow_mut().push(Problem::new(&path, detail).on(line));
+                (&[], true)
+            }
+            Some(Value::Null) | None => (&[], self.malformed),
+        };
+        let section = Section { path, line, entries, known: Vec::new(), malformed, ..*self };
+        let mut seen = HashSet::new();
+        for (key, node) in entries.iter().filter(|(key, _)| !seen.insert(key)) {
+            section.complain_on(key, node.line, "is given twice. Keep one");
+        }
+        section
+    }
+
+    fn path_to(&self, key: &str) -> String {
+        if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }
+    }
+
+    fn find(&self, key: &str) -> Option<&'a Node> {
+        self.entries.iter().find(|(given, _)| given == key).map(|(_, node)| node)
+    }
+
+    fn complain_on(&self, key: &str, line: usize, detail: impl Into<String>) {
+        self.problems.borrow_mut().push(Problem::new(self.path_to(key), detail).on(line));
+    }
+
+    pub fn complain(&self, key: &str, detail: impl Into<String>) {
+        self.complain_on(key, self.find(key).map_or(self.line, |node| node.line), detail);
+    }
+
+    /// Complains if a key has no value, unless a misspelling of it is there to be complained of.
+    pub fn require(&self, key: &str, meaning: &str) {
+        let absent = match self.find(key).map(|node| &node.value) {
+            Some(Value::Map(entries)) => entries.is_empty(),
+            Some(Value::List(items)) => items.is_empty(),
+            Some(value) => matches!(value, Value::Null),
+            None => !self.entries.iter().any(|(given, _)| resembles(given, key)),
+        };
+        if absent && !self.malformed {
+            self.complain(key, format!("is missing. Give {meaning}"));
+        }
+    }
+
+    /// The keys given, where the user chooses them.
+    pub fn keys(&self) -> Vec<&'a str> {
+        let mut seen = HashSet::new();
+        self.entries.iter().map(|(key, _)| key.as_str()).filter(|key| seen.insert(*key)).collect()
+    }
+
+    pub fn section(&mut self, key: &'a str) -> Section<'a> {
+        self.known.push(key);
+        self.open(self.path_to(key), self.find(key))
+    }
+
+    /// `None` if it is absent, or if it is wrong and has been complained of.
+    pub fn optional<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        self.known.push(key);
+        self.value(key, self.find(key)?, &parse)
+    }
+
+    pub fn required<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        self.require(key, meaning);
+        self.optional(key, parse)
+    }
+
+    /// One value or a list of them.
+    pub fn list<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
+        self.known.push(key);
+        let items = match self.find(key) {
+            Some(Node { value: Value::List(items), .. }) => items.iter().collect(),
+            single => Vec::from_iter(single),
+        };
+        items.into_iter().filter_map(|item| self.value(key, item, &parse)).collect()
+    }
+
+    fn value<T>(&self, key: &str, node: &Node, parse: &impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        let parsed = match &node.value {
+            Value::Null => return None,
+            Value::Text(template) if template.starts_with(['“', '‘']) => {
+                Err("is in curly quotes. Use plain ones".into())
+            }
+            Value::Text(template) => variables::expand(template, self.environment).and_then(|text| parse(&text)),
+            Value::List(_) => Err("must be a single value, not a list".into()),
+            Value::Map(_) => Err("must be a single value. If it holds `: `, put quotes around it".into()),
+        };
+        parsed.map_err(|detail| self.complain_on(key, node.line, detail)).ok()
+    }
+
+    /// Complains of every key that was not asked for. Those that start with `x-` are the user's own, for anchors.
+    pub fn close(self) {
+        for key in self.keys().into_iter().filter(|key| !self.known.contains(key) && !key.starts_with("x-")) {
+            let remedy = match self.known.iter().find(|known| resembles(key, known)) {
+                Some(meant) => format!("Did you mean `{meant}`?"),
+                None => format!("The keys here are {}", self.known.join(", ")),
+            };
+            self.complain(key, format!("is not a known key. {remedy}"));
+        }
+    }
+}
+
+fn resembles(given: &str, known: &str) -> bool {
+    strsim::normalized_damerau_levenshtein(&given.trim().to_lowercase(), known) >= 0.7
+}

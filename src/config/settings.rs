@@ -1,0 +1,81 @@
+//! The settings, once checked.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use crate::kafka::Connection;
+use crate::model::{Delivery, Lane};
+
+#[derive(Clone, PartialEq)]
+pub struct Settings {
+    pub kafka: KafkaSettings,
+    pub listen: SocketAddr,
+    pub pipelines: BTreeMap<String, PipelineSettings>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct KafkaSettings {
+    pub connection: Connection,
+    pub prefix: String,
+    pub create_topics: bool,
+    pub replication_factor: Option<i32>,
+    /// For the lane and sink topics that we create.
+    pub topic_config: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PipelineSettings {
+    pub name: String,
+    pub source: String,
+    pub sink: String,
+    pub initial_lane: String,
+    pub start_from: StartFrom,
+    pub delivery: Delivery,
+    /// `None` adapts to the load.
+    pub commit_interval: Option<Duration>,
+    pub lanes: Vec<LaneSettings>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LaneSettings {
+    pub lane: Lane,
+    pub max_in_flight: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StartFrom {
+    Earliest,
+    Latest,
+    Group(String),
+}
+
+impl KafkaSettings {
+    pub fn control_topic(&self) -> String {
+        format!("{}.control", self.prefix)
+    }
+
+    /// The group of one role. A pipeline's name has no dot, so no two pipelines can share one.
+    pub fn group(&self, pipeline: &str, role: &str) -> String {
+        format!("{}.{pipeline}.{role}", self.prefix)
+    }
+}
+
+impl LaneSettings {
+    pub const DEFAULT_MAX_IN_FLIGHT: i64 = 1_000_000;
+}
+
+impl PipelineSettings {
+    pub fn lane(&self, name: &str) -> Option<&LaneSettings> {
+        self.lanes.iter().find(|settings| settings.lane.name == name)
+    }
+
+    pub fn definitions(&self) -> Vec<Lane> {
+        self.lanes.iter().map(|settings| settings.lane.clone()).collect()
+    }
+
+    /// The full name of one of its keys.
+    pub fn key(&self, key: &str) -> String {
+        format!("pipelines.{}.{key}", self.name)
+    }
+}

@@ -1,0 +1,142 @@
+//! Files as people write them.
+
+use super::variables::Environment;
+use super::*;
+use crate::model::Match;
+
+const FILE: &str = "\
+kafka:
+  brokers: ${BROKERS:-localhost:9092}
+pipelines:
+  orders:
+    source: orders
+    sink: scored
+    initial_lane: blue
+    lanes:
+      blue: { group: v1 }
+      green:
+        group: v2
+        revision: 2.10
+        results: { match: header }
+";
+
+struct Fixed;
+
+impl Environment for Fixed {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "SECRET").then(|| "hunter2: [x]".into())
+    }
+
+    fn file(&self, path: &str) -> Result<String, String> {
+        Ok(format!("from {path}\n"))
+    }
+}
+
+fn problems(text: &str) -> Vec<String> {
+    compile::settings(text, &Fixed).err().unwrap_or_default().iter().map(Problem::to_string).collect()
+}
+
+fn with_properties(properties: &str) -> String {
+    FILE.replace("pipelines:", &format!("  properties:\n    {}\npipelines:", properties.replace('\n', "\n    ")))
+}
+
+fn load_bytes(bytes: impl AsRef<[u8]>) -> Result<Settings, Vec<Problem>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    load(file.path())
+}
+
+#[test]
+fn defaults_fill_in_what_is_left_out_and_a_revision_stays_text() {
+    let settings = compile::settings(FILE, &Fixed).unwrap();
+    let green = &settings.pipelines["orders"].lane("green").unwrap().lane;
+    assert_eq!((green.input.as_str(), green.output.as_str()), ("orders.green.in", "orders.green.out"));
+    assert_eq!((green.revision.as_deref(), green.results.matching), (Some("2.10"), Match::Header));
+    assert_eq!(settings.kafka.connection.brokers, "localhost:9092");
+    assert_eq!(settings.kafka.control_topic(), "laneswitch.control");
+}
+
+#[test]
+fn windows_line_ends_and_byte_order_marks_change_nothing() {
+    let windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let expected = load_bytes(FILE).unwrap();
+    assert!(load_bytes(&windows).unwrap() == expected && load_bytes(utf16).unwrap() == expected);
+    assert!(load_bytes(b"# caf\xe9\n").err().unwrap()[0].detail.contains("not UTF-8"));
+}
+
+#[test]
+fn every_problem_is_listed_at_once_with_its_line_key_and_remedy() {
+    let text = FILE
+        .replace("sink:", "snik:")
+        .replace("initial_lane: blue", "initial_lane: red\n    delivery: twice")
+        .replace("{ group: v1 }", "{ output: orders }")
+        .replace("group: v2", "group: ${GROUP}\n        max_in_flight: 0\n        max_in_flight: 1");
+    assert_eq!(
+        problems(&text),
+        [
+            "line 6: pipelines.orders.snik: is not a known key. Did you mean `sink`?",
+            "line 7: pipelines.orders.initial_lane: names no lane. The lanes are blue and green",
+            "line 8: pipelines.orders.delivery: must be exactly-once or at-least-once",
+            "line 10: pipelines.orders.lanes.blue.group: is missing. Give the consumer group of the lane's job",
+            "line 12: pipelines.orders.lanes.green.group: needs the environment variable GROUP. Set it, or give a default as in ${GROUP:-value}",
+            "line 13: pipelines.orders.lanes.green.max_in_flight: must be a whole number from 1 to 1000000000000",
+            "line 14: pipelines.orders.lanes.green.max_in_flight: is given twice. Keep one",
+            "pipelines.orders.lanes.blue.output: is also pipelines.orders.source. A lane needs topics of its own",
+        ]
+    );
+}
+
+#[test]
+fn variables_and_files_fill_values_and_cannot_change_the_structure() {
+    let text = with_properties("sasl.password: ${SECRET}\nsasl.username: ${file:/run/user}\nclient.id: a$${b}");
+    let properties = compile::settings(&text, &Fixed).unwrap().kafka.connection.properties;
+    assert_eq!(properties.into_values().collect::<Vec<_>>(), ["a${b}", "hunter2: [x]", "from /run/user"]);
+}
+
+#[test]
+fn properties_that_would_break_a_guarantee_are_refused_under_any_name() {
+    for property in ["acks: 1", "request.required.acks: 0", "topic.auto.offset.reset: latest", "transactional.id: x"] {
+        let found = problems(&with_properties(property));
+        assert!(found.len() == 1 && found[0].contains(property.split(':').next().unwrap()), "{found:?}");
+        assert!(found[0].contains("is refused"), "{found:?}");
+    }
+    assert_eq!(problems(&with_properties("acks: all\nlinger.ms: 5")), [""; 0]);
+}
+
+#[test]
+fn no_problem_repeats_a_secret() {
+    let text = with_properties("sasl.pasword: ${SECRET}\nsecurity.protocol: ${SECRET}\nlinger.ms: ${SECRET}");
+    let found = problems(&text.replace("source: orders", "source: ${SECRET}"));
+    assert!(found.len() == 4 && !found.concat().contains("hunter2"), "{found:?}");
+}
+
+#[test]
+fn an_open_port_must_be_asked_for() {
+    assert!(problems(&format!("{FILE}http: {{ listen: '0.0.0.0:80' }}"))[0].contains("http.insecure: true"));
+    assert_eq!(problems(&format!("{FILE}http: {{ listen: '0.0.0.0:80', insecure: true }}")), [""; 0]);
+}
+
+#[test]
+fn anchors_work_but_cannot_blow_the_file_up() {
+    let merged = format!("x-lane: &lane {{ max_in_flight: 7 }}\n{}", FILE.replace("group: v1", "group: v1, <<: *lane"));
+    assert_eq!(compile::settings(&merged, &Fixed).unwrap().pipelines["orders"].lanes[0].max_in_flight, 7);
+    let bomb: String = (1..12).map(|n| format!("x-{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).collect();
+    assert!(problems(&format!("x-0: &a0 x\n{bomb}"))[0].contains("over 200000 values"));
+}
+
+#[test]
+fn a_file_that_is_no_configuration_gets_a_reason() {
+    assert!(problems("").concat().contains("pipelines: is missing"));
+    assert_eq!(problems("just words"), ["line 1: the file must hold keys with values, each written as `key: value`"]);
+    assert!(problems(&FILE.replace("    sink", "\tsink"))[0].contains("not tabs"));
+}
+
+#[test]
+fn the_examples_are_valid_as_they_are() {
+    let examples: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config")).unwrap().collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        assert_eq!(load(&example.unwrap().path()).err(), None);
+    }
+}

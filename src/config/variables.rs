@@ -1,0 +1,55 @@
+//! `${NAME}`, `${NAME:-default}` and `${file:/path}` in values. They are filled in after parsing, so that what they
+//! hold can never change the file's structure.
+
+const MAX_FILE_BYTES: u64 = 256 << 10;
+
+pub trait Environment {
+    fn variable(&self, name: &str) -> Option<String>;
+    fn file(&self, path: &str) -> Result<String, String>;
+}
+
+pub struct Process;
+
+impl Environment for Process {
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+
+    fn file(&self, path: &str) -> Result<String, String> {
+        super::read(path.as_ref(), MAX_FILE_BYTES)
+    }
+}
+
+/// `$${` stands for a literal `${`.
+pub fn expand(template: &str, environment: &dyn Environment) -> Result<String, String> {
+    let (mut text, mut rest) = (String::new(), template);
+    while let Some((before, after)) = rest.split_once("${") {
+        if let Some(before) = before.strip_suffix('$') {
+            text.extend([before, "${"]);
+            rest = after;
+            continue;
+        }
+        let (reference, after) =
+            after.split_once('}').ok_or("has a `${` with no `}`. Write `$${` for a literal one")?;
+        text.extend([before, &resolve(reference, environment)?]);
+        rest = after;
+    }
+    Ok(text + rest)
+}
+
+fn resolve(reference: &str, environment: &dyn Environment) -> Result<String, String> {
+    if let Some(path) = reference.strip_prefix("file:") {
+        return Ok(environment.file(path)?.trim_end_matches(['\r', '\n']).into());
+    }
+    let (name, default) = reference.split_once(":-").map_or((reference, None), |(name, default)| (name, Some(default)));
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Err(
+            "has a `${` that is none of ${NAME}, ${NAME:-default} and ${file:/path}. Write `$${` for a literal one"
+                .into(),
+        );
+    }
+    let value = environment.variable(name).filter(|value| !value.is_empty() || default.is_none());
+    value.or(default.map(String::from)).ok_or_else(|| {
+        format!("needs the environment variable {name}. Set it, or give a default as in ${{{name}:-value}}")
+    })
+}

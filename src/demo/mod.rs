@@ -1,0 +1,16 @@
+//! The parts of the demo, which the integration tests use too: a private Kafka, sample jobs, load, and an audit.
+
+mod audit;
+pub mod chart;
+mod jars;
+mod job;
+mod load;
+mod private_kafka;
+mod tap;
+mod task;
+
+pub use audit::{Audit, audit};
+pub use job::{Job, RunningJob};
+pub use load::{Load, input};
+pub use private_kafka::PrivateKafka;
+pub use tap::{Arrival, Tap, read_all};

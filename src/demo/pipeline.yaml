@@ -1,0 +1,17 @@
+kafka:
+  brokers: "BROKERS"
+  prefix: NAME
+http:
+  listen: 127.0.0.1:0
+pipelines:
+  NAME:
+    source: NAME.source
+    sink: NAME.sink
+    initial_lane: slow
+    lanes:
+      slow:
+        group: NAME.slow.job
+        max_in_flight: 1000
+      fast:
+        group: NAME.fast.job
+        results: { match: header }

@@ -1,0 +1,125 @@
+//! Looks at topics, and creates them.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use futures_executor::block_on;
+use rdkafka::admin::{
+    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication, TopicResult,
+};
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::KafkaResult;
+use rdkafka::types::RDKafkaErrorCode;
+
+use super::connection::Log;
+use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
+
+pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct Cluster {
+    admin: AdminClient<Log>,
+    connection: Connection,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TopicSpec {
+    pub name: String,
+    pub partitions: i32,
+    /// `None` is the broker's default.
+    pub replication_factor: Option<i32>,
+    pub config: BTreeMap<String, String>,
+}
+
+impl Cluster {
+    /// Fails, with the cause, unless a broker answers.
+    pub fn connect(connection: &Connection) -> Result<Self, KafkaError> {
+        let failed = |error| KafkaError::of("create a Kafka client", error);
+        // Nothing serves an admin client's log, so it must stay empty.
+        let mut config = connection.config(&[], &[]);
+        let admin = config.set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default()).map_err(failed)?;
+        let cluster = Cluster { admin, connection: connection.clone() };
+        if cluster.admin.inner().fetch_cluster_id(QUERY_TIMEOUT).is_some() {
+            return Ok(cluster);
+        }
+        // A consumer's log tells a refused connection from a refused password.
+        let log = Log::default();
+        let config = connection.config(&[], &[("message.max.bytes", "1000000")]);
+        let witness: BaseConsumer<Log> = config.create_with_context(log.clone()).map_err(failed)?;
+        let _ = witness.fetch_metadata(None, Duration::from_millis(500));
+        (0..20).for_each(|_| drop(witness.poll(Duration::ZERO)));
+        let cause = log.last_failure().unwrap_or_else(|| "there was no answer in time".into());
+        Err(KafkaError::failed(format!("reach Kafka at {}", connection.brokers), cause))
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    pub(super) fn admin(&self) -> &AdminClient<Log> {
+        &self.admin
+    }
+
+    /// Gives [`KafkaError::NoTopic`] for a topic that does not exist.
+    pub fn partitions(&self, topic: &str) -> Result<i32, KafkaError> {
+        let action = || format!("look up topic {topic}");
+        let metadata = self.admin.inner().fetch_metadata(Some(topic), QUERY_TIMEOUT);
+        let metadata = metadata.map_err(|error| KafkaError::of(action(), error))?;
+        let found = metadata.topics().first().ok_or_else(|| KafkaError::NoTopic(topic.into()))?;
+        match found.error().map(RDKafkaErrorCode::from) {
+            None => Ok(i32::try_from(found.partitions().len()).unwrap_or(i32::MAX)),
+            Some(RDKafkaErrorCode::UnknownTopicOrPartition) => Err(KafkaError::NoTopic(topic.into())),
+            Some(code) => Err(KafkaError::failed(action(), code)),
+        }
+    }
+
+    /// Empty if we may not see them.
+    pub fn settings(&self, topic: &str) -> Result<BTreeMap<String, String>, KafkaError> {
+        let described = block_on(self.admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options()));
+        let described = described.map_err(|error| KafkaError::of(format!("read the settings of {topic}"), error))?;
+        let entries = described.into_iter().flatten().flat_map(|resource| resource.entries);
+        Ok(entries.filter_map(|entry| Some((entry.name, entry.value?))).collect())
+    }
+
+    /// Returns once the topic can be used. It is no error if somebody else has just created it.
+    pub fn create(&self, spec: &TopicSpec) -> Result<(), KafkaError> {
+        let replication = TopicReplication::Fixed(spec.replication_factor.unwrap_or(-1));
+        let topic = NewTopic::new(&spec.name, spec.partitions, replication);
+        let topic = spec.config.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
+        let created = block_on(self.admin.create_topics([&topic], &options()));
+        settle(format!("create topic {}", spec.name), created, RDKafkaErrorCode::TopicAlreadyExists)?;
+        let deadline = Instant::now() + CALL_TIMEOUT;
+        loop {
+            match self.partitions(&spec.name).and_then(|count| self.watermarks(&spec.name, count, Watermark::End)) {
+                Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+                outcome => return outcome.map(drop),
+            }
+        }
+    }
+
+    pub fn delete(&self, topics: &[&str]) -> Result<(), KafkaError> {
+        let deleted = block_on(self.admin.delete_topics(topics, &options()));
+        settle("delete topics".into(), deleted, RDKafkaErrorCode::UnknownTopicOrPartition)
+    }
+
+    /// It is no error if somebody else has just done so.
+    pub fn grow(&self, topic: &str, partitions: i32) -> Result<(), KafkaError> {
+        let growth = NewPartitions::new(topic, usize::try_from(partitions).unwrap_or(0));
+        let grown = block_on(self.admin.create_partitions([&growth], &options()));
+        settle(format!("add partitions to {topic}"), grown, RDKafkaErrorCode::InvalidPartitions)
+    }
+}
+
+fn options() -> AdminOptions {
+    AdminOptions::new().request_timeout(Some(CALL_TIMEOUT)).operation_timeout(Some(CALL_TIMEOUT / 2))
+}
+
+fn settle(
+    action: String,
+    results: KafkaResult<Vec<TopicResult>>,
+    harmless: RDKafkaErrorCode,
+) -> Result<(), KafkaError> {
+    let results = results.map_err(|error| KafkaError::of(&action, error))?;
+    let failure = results.into_iter().filter_map(Result::err).find(|&(_, code)| code != harmless);
+    failure.map_or(Ok(()), |(_, code)| Err(KafkaError::failed(action, code)))
+}

@@ -1,0 +1,83 @@
+//! The only user of rdkafka, and the only place for `unsafe`.
+//!
+//! The data path calls librdkafka directly. The safe wrapper panics on header names and offset metadata that are not
+//! UTF-8, hides headers that it cannot parse, and spends 100 ms on every flush.
+
+mod cluster;
+mod connection;
+mod membership;
+#[allow(unsafe_code)]
+mod native;
+#[allow(unsafe_code)]
+mod offsets;
+pub mod plain;
+pub mod properties;
+#[allow(unsafe_code)]
+mod reader;
+#[allow(unsafe_code)]
+mod record;
+#[allow(unsafe_code)]
+mod writer;
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+pub use cluster::{Cluster, TopicSpec};
+pub use connection::Connection;
+pub use membership::{Membership, Rebalance, Tenancy};
+pub use offsets::{Committed, Watermark};
+pub use reader::{Event, Reader};
+pub use record::{LANE_HEADER, Record, STAMP_HEADER};
+pub use writer::{Commit, Target, Writer, Written};
+
+use crate::model::Partition;
+
+/// How long any one call may block.
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, thiserror::Error)]
+pub enum KafkaError {
+    #[error("cannot {action}: {cause}")]
+    Failed { action: String, cause: String },
+    #[error("topic {0} does not exist")]
+    NoTopic(String),
+    #[error("the offsets of group {0} are held by an open transaction, until it ends or times out")]
+    Unstable(String),
+    #[error("the group has given this replica's partitions to another")]
+    Fenced,
+    #[error(
+        "offset {offset} of {topic} partition {partition} is no longer in the log: retention has passed it, or the \
+         topic was recreated. Nothing is skipped automatically"
+    )]
+    Gone { topic: String, partition: Partition, offset: i64 },
+    #[error("cannot write what was read at offset {} of partition {partition} to {topic}: {cause}", origins.start())]
+    Unwritten {
+        topic: String,
+        partition: Partition,
+        /// The offsets at which the records of the failed batch were read.
+        origins: RangeInclusive<i64>,
+        cause: String,
+        /// Whether one of those records is to blame, rather than the cluster.
+        bad_record: bool,
+    },
+}
+
+impl KafkaError {
+    fn failed(action: impl Into<String>, cause: impl ToString) -> Self {
+        KafkaError::Failed { action: action.into(), cause: cause.to_string() }
+    }
+
+    /// rdkafka's own text for a bad property would repeat its value, which may be a secret.
+    fn of(action: impl Into<String>, error: rdkafka::error::KafkaError) -> Self {
+        match error {
+            rdkafka::error::KafkaError::ClientConfig(_, _, key, _) => {
+                Self::failed(action, format!("bad property {key}"))
+            }
+            rdkafka::error::KafkaError::Transaction(error) => Self::failed(action, error.string()),
+            other => match other.rdkafka_error_code() {
+                Some(code) => Self::failed(action, code),
+                None => Self::failed(action, other),
+            },
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Reads committed records from chosen offsets. It joins no group, so leaving it unpolled is a free and instant pause.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use rdkafka::bindings as rd;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::types::RDKafkaRespErr;
+use rdkafka::{Offset, TopicPartitionList};
+
+use super::connection::Log;
+use super::native::{self, Owned};
+use super::{Connection, KafkaError, Record};
+use crate::model::Partition;
+
+const BATCH: usize = 500;
+const HOUSEKEEPING: Duration = Duration::from_millis(100);
+
+pub enum Event<'a> {
+    Record(Record<'a>),
+    /// For now the partition has no more committed records below `offset`.
+    End {
+        partition: Partition,
+        offset: i64,
+    },
+}
+
+/// Where to read a partition from. `None` is its beginning.
+pub type Reading<'a> = (&'a str, Partition, Option<i64>);
+
+/// It reads each partition number from one topic at a time. Dropping it takes up to 100 ms; see [`Reader::retire`].
+pub struct Reader {
+    // Fields drop in this order, and all of these must go before the consumer does.
+    batch: VecDeque<Owned<rd::rd_kafka_message_t>>,
+    queue: Owned<rd::rd_kafka_queue_t>,
+    topics: BTreeMap<String, Owned<rd::rd_kafka_topic_t>>,
+    consumer: BaseConsumer<Log>,
+    assigned: BTreeMap<Partition, String>,
+    kept_house: Instant,
+}
+
+impl Reader {
+    /// librdkafka needs a `group` in order to assign partitions; nothing is committed to it. A new assignment and the
+    /// news of a partition's end can each take `long_poll`.
+    pub fn new(connection: &Connection, group: &str, long_poll: Duration) -> Result<Self, KafkaError> {
+        let long_poll = long_poll.as_millis().to_string();
+        let tuning = [
+            ("fetch.wait.max.ms", long_poll.as_str()),
+            // Prefetching stops at either of these limits, plus one fetch.
+            ("queued.min.messages", "30000"),
+            ("queued.max.messages.kbytes", "8192"),
+            ("fetch.max.bytes", "2097152"),
+            ("max.partition.fetch.bytes", "524288"),
+            ("fetch.queue.backoff.ms", "2"),
+            ("fetch.error.backoff.ms", "50"),
+            ("check.crcs", "true"),
+        ];
+        // The user's limit is meant for writing. Here it would only have to fit under `fetch.max.bytes`.
+        let required = [
+            ("group.id", group),
+            ("message.max.bytes", "1000000"),
+            ("isolation.level", "read_committed"),
+            ("enable.auto.commit", "false"),
+            ("enable.auto.offset.store", "false"),
+            ("enable.partition.eof", "true"),
+            ("auto.offset.reset", "error"),
+        ];
+        let consumer: BaseConsumer<Log> = (connection.config(&tuning, &required).create_with_context(Log::default()))
+            .map_err(|error| KafkaError::of("create a consumer", error))?;
+        Ok(Reader {
+            batch: VecDeque::new(),
+            // SAFETY: the queue is dropped before the consumer.
+            queue: unsafe { native::queue(consumer.client().native_ptr()) }?,
+            topics: BTreeMap::new(),
+            consumer,
+            assigned: BTreeMap::new(),
+            kept_house: Instant::now(),
+        })
+    }
+
+    /// Closes it on another thread, or on this one if there is none to be had.
+    pub fn retire(self) {
+        let _ = std::thread::Builder::new().name("closing".into()).spawn(move || drop(self));
+    }
+
+    fn client(&self) -> *mut rd::rd_kafka_t {
+        self.consumer.client().native_ptr()
+    }
+
+    /// Looks up a topic's leaders ahead of reading it.
+    pub fn prepare(&mut self, topic: &str) -> Result<(), KafkaError> {
+        if !self.topics.contains_key(topic) {
+            // SAFETY: the handle is dropped before the consumer.
+            self.topics.insert(topic.into(), unsafe { native::topic(self.client(), topic) }?);
+        }
+        Ok(())
+    }
+
+    /// Reads these partitions from here on, in place of whatever was read under their numbers.
+    pub fn read<'a>(&mut self, readings: impl IntoIterator<Item = Reading<'a>>) -> Result<(), KafkaError> {
+        let readings: Vec<_> = readings.into_iter().collect();
+        self.stop(readings.iter().map(|&(_, partition, _)| partition))?;
+        let mut list = TopicPartitionList::new();
+        for (topic, partition, offset) in readings {
+            self.prepare(topic)?;
+            let (name, failed) = (native::c_string(topic)?, |cause: &dyn ToString| {
+                KafkaError::failed(format!("read {topic}"), cause.to_string())
+            });
+            // SAFETY: the client is live. The partition's queue is a reference of our own, given back at once.
+            unsafe {
+                let queue = rd::rd_kafka_queue_get_partition(self.client(), name.as_ptr(), partition);
+                let queue = Owned::new(queue, rd::rd_kafka_queue_destroy).ok_or_else(|| failed(&"it has no queue"))?;
+                rd::rd_kafka_queue_forward(queue.ptr(), self.queue.ptr());
+            }
+            list.add_partition_offset(topic, partition, offset.map_or(Offset::Beginning, Offset::Offset))
+                .map_err(|e| failed(&e))?;
+            self.assigned.insert(partition, topic.into());
+        }
+        if list.count() == 0 {
+            return Ok(());
+        }
+        self.consumer.incremental_assign(&list).map_err(|error| KafkaError::of("assign partitions", error))
+    }
+
+    /// Nothing more of these partitions is given out, not even what was fetched already.
+    pub fn stop(&mut self, partitions: impl IntoIterator<Item = Partition>) -> Result<(), KafkaError> {
+        let mut list = TopicPartitionList::new();
+        for partition in partitions {
+            if let Some(topic) = self.assigned.remove(&partition) {
+                list.add_partition(&topic, partition);
+            }
+        }
+        if list.count() == 0 {
+            return Ok(());
+        }
+        // SAFETY: the messages are live.
+        self.batch.retain(|message| self.assigned.contains_key(&unsafe { (*message.ptr()).partition }));
+        self.consumer.incremental_unassign(&list).map_err(|error| KafkaError::of("unassign partitions", error))
+    }
+
+    pub fn partitions(&self) -> impl Iterator<Item = Partition> {
+        self.assigned.keys().copied()
+    }
+
+    /// The next event, which stays the next until [`Reader::advance`].
+    pub fn peek(&mut self, wait: Duration) -> Result<Option<Event<'_>>, KafkaError> {
+        if self.batch.is_empty() {
+            self.refill(wait);
+        }
+        let Some(message) = self.batch.front().map(Owned::ptr) else { return Ok(None) };
+        // SAFETY: the message stays in the batch for as long as `self` is borrowed.
+        unsafe {
+            let rd::rd_kafka_message_t { err, partition, offset, .. } = *message;
+            let topic = || self.assigned.get(&partition).cloned().unwrap_or_default();
+            match err {
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR => Ok(Some(Event::Record(Record::new(message)))),
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR__PARTITION_EOF => Ok(Some(Event::End { partition, offset })),
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET => {
+                    Err(KafkaError::Gone { topic: topic(), partition, offset })
+                }
+                _ => Err(KafkaError::failed(
+                    format!("read {} partition {partition}", topic()),
+                    native::text(rd::rd_kafka_message_errstr(message)),
+                )),
+            }
+        }
+    }
+
+    pub fn advance(&mut self) {
+        self.batch.pop_front();
+    }
+
+    fn refill(&mut self, wait: Duration) {
+        self.keep_house();
+        let mut messages = [std::ptr::null_mut(); BATCH];
+        // SAFETY: the array has room for the count that is asked for, and each message that is returned is ours.
+        unsafe {
+            let mut take =
+                |wait, most| rd::rd_kafka_consume_batch_queue(self.queue.ptr(), wait, messages.as_mut_ptr(), most);
+            // A batch that is given time waits until it is full.
+            let count = match take(0, BATCH) {
+                ..=0 if !wait.is_zero() => take(native::millis(wait), 1),
+                count => count,
+            };
+            let taken = messages.into_iter().take(usize::try_from(count).unwrap_or(0));
+            self.batch.extend(taken.filter_map(|message| Owned::new(message, rd::rd_kafka_message_destroy)));
+        }
+    }
+
+    /// Serves the client's log. Call it now and then while not reading.
+    pub fn keep_house(&mut self) {
+        if self.kept_house.elapsed() >= HOUSEKEEPING {
+            self.kept_house = Instant::now();
+            // Records never arrive here, and the context has seen any error.
+            for _ in 0..8 {
+                let _ = self.consumer.poll(Duration::ZERO);
+            }
+        }
+    }
+
+    /// The partition's high watermark when it was last fetched.
+    pub fn known_end(&self, partition: Partition) -> Option<i64> {
+        let topic = native::c_string(self.assigned.get(&partition)?).ok()?;
+        let (mut start, mut end) = (0, -1);
+        // SAFETY: the client is live, and both results have a place.
+        unsafe {
+            rd::rd_kafka_get_watermark_offsets(self.client(), topic.as_ptr(), partition, &raw mut start, &raw mut end)
+        };
+        (end >= 0).then_some(end)
+    }
+}

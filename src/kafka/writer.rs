@@ -1,0 +1,273 @@
+//! Copies records, and commits them together with the offsets that they were read at.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_void};
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rdkafka::bindings::{self as rd, rd_kafka_vtype_t as Kind, rd_kafka_vu_s__bindgen_ty_1 as Value};
+use rdkafka::message::{DeliveryResult, Message};
+use rdkafka::producer::{Producer, ProducerContext, ThreadedProducer};
+use rdkafka::types::RDKafkaErrorCode;
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
+
+use super::connection::Log;
+use super::native::{self, Owned};
+use super::{CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy};
+use crate::model::Partition;
+use crate::sync::lock;
+
+/// A record's tag holds its target in the low bits, and above them the offset that it was read at.
+const TARGET_BITS: u32 = 8;
+const _: () = assert!(usize::BITS >= 64, "a record's tag needs 64 bits");
+
+/// A topic that a writer knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target(usize);
+
+/// The last record that reached a partition.
+pub struct Written {
+    pub target: Target,
+    pub partition: Partition,
+    pub offset: i64,
+}
+
+pub struct Commit {
+    pub topic: String,
+    pub partition: Partition,
+    pub offset: i64,
+    pub metadata: String,
+}
+
+/// After any error it must be abandoned.
+pub struct Writer {
+    // The handles must be dropped before the producer.
+    targets: Vec<(String, Owned<rd::rd_kafka_topic_t>)>,
+    producer: ThreadedProducer<Deliveries>,
+    transactional: bool,
+    open: bool,
+}
+
+#[derive(Default)]
+struct Deliveries {
+    log: Log,
+    reports: Mutex<Reports>,
+}
+
+#[derive(Default)]
+struct Reports {
+    written: BTreeMap<(Target, Partition), i64>,
+    failure: Option<Failure>,
+}
+
+#[derive(Clone)]
+struct Failure {
+    place: (Target, Partition),
+    origins: RangeInclusive<i64>,
+    code: RDKafkaErrorCode,
+}
+
+impl ClientContext for Deliveries {
+    fn log(&self, level: rdkafka::config::RDKafkaLogLevel, facility: &str, message: &str) {
+        self.log.log(level, facility, message);
+    }
+
+    fn error(&self, error: rdkafka::error::KafkaError, reason: &str) {
+        self.log.error(error, reason);
+    }
+}
+
+impl ProducerContext for Deliveries {
+    type DeliveryOpaque = usize;
+
+    fn delivery(&self, result: &DeliveryResult<'_>, tag: usize) {
+        let (target, origin) = (Target(tag % (1 << TARGET_BITS)), (tag >> TARGET_BITS) as i64);
+        let mut reports = lock(&self.reports);
+        let (code, partition) = match result {
+            Ok(message) if message.offset() >= 0 => {
+                let last = reports.written.entry((target, message.partition())).or_default();
+                *last = message.offset().max(*last);
+                return;
+            }
+            // A retry that the broker had seen before can come back without an offset, and a fence needs one.
+            Ok(message) => (RDKafkaErrorCode::NoOffset, message.partition()),
+            Err((error, message)) => {
+                (error.rdkafka_error_code().unwrap_or(RDKafkaErrorCode::Fail), message.partition())
+            }
+        };
+        // One failure purges all that is queued, and those records may be reported first.
+        let purged = |code| matches!(code, RDKafkaErrorCode::PurgeQueue | RDKafkaErrorCode::PurgeInflight);
+        match &mut reports.failure {
+            Some(first) if (first.place, first.code) == ((target, partition), code) => {
+                first.origins = origin.min(*first.origins.start())..=origin.max(*first.origins.end());
+            }
+            Some(first) if !purged(first.code) || purged(code) => {}
+            first => *first = Some(Failure { place: (target, partition), origins: origin..=origin, code }),
+        }
+    }
+}
+
+impl Writer {
+    /// With an id it is transactional, and aborts whatever the last writer with that id left open.
+    pub fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
+        let mut tuning = vec![
+            ("linger.ms", "2"),
+            ("batch.size", "262144"),
+            // So that the topic's own limit decides what is too large.
+            ("message.max.bytes", "33554432"),
+            ("queue.buffering.max.kbytes", "32768"),
+            ("queue.buffering.max.messages", "40000"),
+        ];
+        let mut required = vec![("enable.idempotence", "true")];
+        if let Some(id) = transactional_id {
+            // A dead replica's open transaction blocks readers for this long.
+            tuning.push(("transaction.timeout.ms", "10000"));
+            required.push(("transactional.id", id));
+        } else {
+            tuning.push(("message.timeout.ms", "300000"));
+            required.push(("enable.gapless.guarantee", "true"));
+        }
+        let producer: ThreadedProducer<_> =
+            (connection.config(&tuning, &required).create_with_context(Deliveries::default()))
+                .map_err(|error| KafkaError::of("create a producer", error))?;
+        if transactional_id.is_some() {
+            producer.init_transactions(CALL_TIMEOUT).map_err(|error| KafkaError::of("start transactions", error))?;
+        }
+        Ok(Writer { targets: Vec::new(), producer, transactional: transactional_id.is_some(), open: false })
+    }
+
+    fn client(&self) -> *mut rd::rd_kafka_t {
+        self.producer.client().native_ptr()
+    }
+
+    pub fn target(&mut self, topic: &str) -> Result<Target, KafkaError> {
+        if let Some(known) = self.targets.iter().position(|(name, _)| name == topic) {
+            return Ok(Target(known));
+        }
+        if self.targets.len() == 1 << TARGET_BITS {
+            return Err(KafkaError::failed(format!("write to {topic}"), "this producer has served too many topics"));
+        }
+        // SAFETY: the handle is dropped before the producer.
+        self.targets.push((topic.into(), unsafe { native::topic(self.client(), topic) }?));
+        Ok(Target(self.targets.len() - 1))
+    }
+
+    /// Whether anything has been written since the last commit.
+    pub fn is_open(&self) -> bool {
+        self.open
+    }
+
+    fn begin(&mut self) -> Result<(), KafkaError> {
+        if !std::mem::replace(&mut self.open, true) && self.transactional {
+            self.producer.begin_transaction().map_err(|error| KafkaError::of("begin a transaction", error))?;
+        }
+        Ok(())
+    }
+
+    /// Writes a record to the same partition number, unchanged except that `header` replaces our own headers.
+    pub fn copy(&mut self, target: Target, record: Record, header: &CStr, value: &[u8]) -> Result<(), KafkaError> {
+        self.begin()?;
+        let headers = record.headers_with(header, value)?;
+        let memory = |bytes: Option<&[u8]>| Value {
+            mem: rd::rd_kafka_vu_s__bindgen_ty_1__bindgen_ty_1 {
+                ptr: bytes.map_or(std::ptr::null_mut(), |bytes| bytes.as_ptr().cast_mut().cast()),
+                size: bytes.map_or(0, <[u8]>::len),
+            },
+        };
+        let tag = (record.offset() as usize) << TARGET_BITS | target.0;
+        let fields = [
+            (Kind::RD_KAFKA_VTYPE_RKT, Value { rkt: self.targets[target.0].1.ptr() }),
+            (Kind::RD_KAFKA_VTYPE_PARTITION, Value { i32_: record.partition() }),
+            (Kind::RD_KAFKA_VTYPE_MSGFLAGS, Value { i: rd::RD_KAFKA_MSG_F_COPY }),
+            (Kind::RD_KAFKA_VTYPE_KEY, memory(record.key())),
+            (Kind::RD_KAFKA_VTYPE_VALUE, memory(record.value())),
+            (Kind::RD_KAFKA_VTYPE_TIMESTAMP, Value { i64_: record.timestamp() }),
+            (Kind::RD_KAFKA_VTYPE_HEADERS, Value { headers: headers.ptr() }),
+            (Kind::RD_KAFKA_VTYPE_OPAQUE, Value { ptr: std::ptr::without_provenance_mut::<c_void>(tag) }),
+        ]
+        .map(|(vtype, u)| rd::rd_kafka_vu_t { vtype, u });
+        // SAFETY: each field has the type that its kind calls for, and the key and value are copied before this returns.
+        let produce =
+            || unsafe { native::outcome(rd::rd_kafka_produceva(self.client(), fields.as_ptr(), fields.len())) };
+        let outcome = match produce() {
+            Err(failure) if failure.code == RDKafkaErrorCode::QueueFull => {
+                self.drain(CALL_TIMEOUT).map(|()| produce())?
+            }
+            outcome => outcome,
+        };
+        if let Err(native::Failure { code, .. }) = outcome {
+            // The cause may be an earlier record's failure.
+            self.drain(CALL_TIMEOUT)?;
+            let origins = record.offset()..=record.offset();
+            return Err(self.unwritten(Failure { place: (target, record.partition()), origins, code }));
+        }
+        // The producer owns the headers now.
+        std::mem::forget(headers);
+        Ok(())
+    }
+
+    fn drain(&self, timeout: Duration) -> Result<(), KafkaError> {
+        // SAFETY: the client is live. The producer's own thread serves the reports that this waits for.
+        let code = RDKafkaErrorCode::from(unsafe { rd::rd_kafka_flush(self.client(), native::millis(timeout)) });
+        match lock(&self.producer.context().reports).failure.clone() {
+            Some(failure) => Err(self.unwritten(failure)),
+            None if code == RDKafkaErrorCode::NoError => Ok(()),
+            None => {
+                Err(KafkaError::failed("write", self.producer.context().log.last_failure().unwrap_or(code.to_string())))
+            }
+        }
+    }
+
+    fn unwritten(&self, Failure { place: (target, partition), origins, code }: Failure) -> KafkaError {
+        use RDKafkaErrorCode::{
+            InvalidMessage, InvalidRecord, InvalidTimestamp, MessageBatchTooLarge, MessageSizeTooLarge,
+        };
+        let remedy = match code {
+            MessageSizeTooLarge | MessageBatchTooLarge => Some("Raise the topic's max.message.bytes"),
+            InvalidTimestamp => Some("Widen the topic's message.timestamp.before.max.ms or after.max.ms"),
+            InvalidRecord | InvalidMessage => Some("A compacted topic, for one, takes no record without a key"),
+            _ => None,
+        };
+        let cause = remedy.map_or(code.to_string(), |remedy| format!("{code}. {remedy}"));
+        let topic = self.targets[target.0].0.clone();
+        KafkaError::Unwritten { topic, partition, origins, cause, bad_record: remedy.is_some() }
+    }
+
+    /// Waits until all that was copied is in the log, and says where it went.
+    pub fn flush(&mut self) -> Result<Vec<Written>, KafkaError> {
+        self.drain(CALL_TIMEOUT)?;
+        let written = std::mem::take(&mut lock(&self.producer.context().reports).written);
+        Ok(written.into_iter().map(|((target, partition), offset)| Written { target, partition, offset }).collect())
+    }
+
+    /// Commits what was flushed. The offsets carry the tenancy's generation, which is what fences a zombie.
+    pub fn commit(&mut self, tenancy: &Tenancy, commits: &[Commit]) -> Result<(), KafkaError> {
+        let mut offsets = TopicPartitionList::with_capacity(commits.len());
+        for commit in commits {
+            let mut entry = offsets.add_partition(&commit.topic, commit.partition);
+            entry.set_metadata(&commit.metadata);
+            entry.set_offset(Offset::Offset(commit.offset)).map_err(|error| KafkaError::of("commit offsets", error))?;
+        }
+        if self.transactional {
+            self.begin()?;
+            let sent = self.producer.send_offsets_to_transaction(&offsets, tenancy.metadata(), CALL_TIMEOUT);
+            sent.map_err(super::membership::commit_error)?;
+            // SAFETY: the client is live, and the error is ours.
+            unsafe { native::outcome(rd::rd_kafka_commit_transaction(self.client(), native::millis(CALL_TIMEOUT))) }
+                .map_err(|failure| KafkaError::failed("commit a transaction", failure.text))?;
+        } else {
+            tenancy.commit(&offsets)?;
+        }
+        self.open = false;
+        Ok(())
+    }
+
+    /// Gives up what is uncommitted. If the abort fails, the next writer with this id or the timeout does it.
+    pub fn abandon(self) {
+        if self.open && self.transactional {
+            // SAFETY: the client is live, and the error is ours.
+            let _ = unsafe { native::outcome(rd::rd_kafka_abort_transaction(self.client(), 2000)) };
+        }
+    }
+}

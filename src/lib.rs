@@ -1,0 +1,42 @@
+//! laneswitch moves a live Kafka stream from one job to another with nothing lost, repeated or reordered.
+//!
+//! This crate is the `laneswitch` program, and [`main`] is all of its public interface. Imports point up this list:
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `model` | the vocabulary |
+//! | `switching` | the decisions, which are pure |
+//! | `codec` | the stored formats |
+//! | `sync`, `telemetry`, `http_client` | threads and time; metrics and logs; outgoing HTTP |
+//! | `kafka` | the only user of rdkafka |
+//! | `config` | the file, and the checked settings made from it |
+//! | `roles` | the loops that join Kafka to the decisions |
+//! | `replica` | start-up, reload and requests |
+//! | `api` | REST |
+//! | `demo` | a private Kafka, sample jobs and an audit |
+//! | `cli` | one file for each command |
+
+mod api;
+mod cli;
+mod codec;
+mod config;
+mod demo;
+mod http_client;
+mod kafka;
+mod model;
+mod replica;
+mod roles;
+mod switching;
+mod sync;
+mod telemetry;
+
+pub use cli::main;
+
+/// The demo's parts, for this repository's own tests. They are not public interface, and may change at any time.
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::demo::{Arrival, Audit, Job, Load, PrivateKafka, RunningJob, Tap, audit, input, read_all};
+    pub use crate::kafka::plain::{Consumer, Message, Producer};
+    pub use crate::kafka::{Cluster, Connection, TopicSpec, Watermark};
+    pub use crate::sync::Stop;
+}

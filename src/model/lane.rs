@@ -1,0 +1,80 @@
+//! A lane: a job, its two topics, and what it declares about its results.
+
+use serde::{Deserialize, Serialize};
+
+/// Keeps a partition's cursors inside the 4,096 bytes that Kafka allows for offset metadata.
+pub const MAX_LANES: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    ExactlyOnce,
+    AtLeastOnce,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lane {
+    pub name: String,
+    pub input: String,
+    pub output: String,
+    /// The job's consumer group.
+    pub group: String,
+    pub results: Results,
+    pub revision: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Results {
+    #[serde(rename = "match")]
+    pub matching: Match,
+    pub per_input: PerInput,
+    pub ordered: bool,
+    pub same_partition: bool,
+}
+
+/// What a result reveals about its input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Match {
+    #[default]
+    None,
+    Header,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PerInput {
+    One,
+    #[default]
+    Many,
+}
+
+impl Lane {
+    /// The configuration keys in which two definitions differ. `revision` is only a label, so it is not among them.
+    pub fn differences(&self, other: &Lane) -> Vec<&'static str> {
+        let keys = [
+            ("input", self.input != other.input),
+            ("output", self.output != other.output),
+            ("group", self.group != other.group),
+            ("results", self.results != other.results),
+        ];
+        keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
+    }
+
+    /// Stands for the input topic's name where there is no room for it (FNV-1a).
+    pub fn input_digest(&self) -> i64 {
+        let step = |digest: u64, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        self.input.bytes().fold(0xcbf2_9ce4_8422_2325, step).cast_signed()
+    }
+
+    #[cfg(test)]
+    pub fn sample(name: &str, matching: Match) -> Lane {
+        Lane {
+            name: name.into(),
+            input: format!("{name}.in"),
+            output: format!("{name}.out"),
+            group: format!("{name}.job"),
+            results: Results { matching, ..Results::default() },
+            revision: None,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What one replica tells the others about one pipeline. Each presence replaces that replica's last one.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Epoch, Fed, GateState, Lane, Partition, Sequence, Time};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Presence {
+    pub sent_at: Time,
+    /// The lanes in this replica's configuration file.
+    pub lanes: Vec<Lane>,
+    /// Acknowledgements for the partitions that it owns. They only repeat what is committed.
+    pub feeds: Vec<FeedAck>,
+    pub gates: Vec<GateState>,
+    /// Why it cannot feed an attempt's new lane.
+    pub cannot_feed: Option<Note>,
+    /// What an attempt waits for, if this replica coordinates it.
+    pub waiting_for: Option<Note>,
+    pub problems: Vec<String>,
+}
+
+/// A sentence about one attempt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub epoch: Epoch,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeedAck {
+    pub partition: Partition,
+    pub sequence: Sequence,
+    pub commits: i64,
+    /// Source offsets that the shared read has yet to reach.
+    pub unread: i64,
+    pub lanes: Vec<LaneAck>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaneAck {
+    pub lane: String,
+    pub last_fed: Option<Fed>,
+    /// Inputs fed and not yet finished.
+    pub in_flight: i64,
+    /// Source offsets that the shared read has passed and this lane has yet to get by replay.
+    pub behind: i64,
+}
+
+impl FeedAck {
+    pub fn lane(&self, name: &str) -> Option<&LaneAck> {
+        self.lanes.iter().find(|ack| ack.lane == name)
+    }
+}

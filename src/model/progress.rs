@@ -1,0 +1,50 @@
+//! A partition's progress. It is committed with the data as offset metadata, and so is the authority.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Epoch, Feeding, LaneOffset, Partition, Sequence, SourceOffset};
+
+/// PRE's state for one source partition.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeedState {
+    /// The plan applied.
+    pub sequence: Sequence,
+    /// Counts this partition's commits, so that the later of two states is known.
+    pub commits: i64,
+    /// Every input below this belongs to a lane for good.
+    pub served: SourceOffset,
+    pub cursors: Vec<Cursor>,
+}
+
+/// How far one lane has been fed from one partition.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub lane: String,
+    /// See [`super::Lane::input_digest`]. A lane that moves to another topic gets a new cursor.
+    pub input_digest: i64,
+    pub epoch: Epoch,
+    pub feeding: Feeding,
+    pub next: SourceOffset,
+    /// L: the last data record in the lane's input.
+    pub last_fed: Option<Fed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fed {
+    pub offset: LaneOffset,
+    pub epoch: Epoch,
+}
+
+/// The end node's state for one sink partition. It is also its acknowledgement.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GateState {
+    pub partition: Partition,
+    pub sequence: Sequence,
+    pub commits: i64,
+    /// The tenure whose results are passing.
+    pub epoch: Epoch,
+    /// The next offset to read in that lane's output.
+    pub position: LaneOffset,
+    /// Where the previous lane's output was closed.
+    pub closed_at: Option<LaneOffset>,
+}

@@ -1,0 +1,157 @@
+//! A switch variant is four choices. Its name and its hazards follow from them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub stop: Stop,
+    pub warm_up: WarmUp,
+    pub start: Start,
+    pub hand_over: HandOver,
+}
+
+/// How the old lane stops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    Immediate,
+    Drain,
+}
+
+/// When the new lane warms up: before the switch point, or during the drain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WarmUp {
+    None,
+    Before,
+    During,
+}
+
+/// When the new lane's results start to pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    Immediate,
+    Delayed,
+}
+
+/// What becomes of the input that the old lane did not finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HandOver {
+    None,
+    Transfer,
+    Sync,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hazard {
+    Loss,
+    Duplicates,
+    Disorder,
+    Stale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Determination,
+    Preparation,
+    Reactivation,
+}
+
+impl Variant {
+    /// Every combination of choices that makes sense.
+    pub fn all() -> Vec<Variant> {
+        let mut variants = Vec::new();
+        for stop in [Stop::Immediate, Stop::Drain] {
+            for warm_up in [WarmUp::None, WarmUp::During, WarmUp::Before] {
+                for start in [Start::Immediate, Start::Delayed] {
+                    for hand_over in [HandOver::None, HandOver::Transfer, HandOver::Sync] {
+                        let coherent = match stop {
+                            Stop::Drain => hand_over == HandOver::None,
+                            Stop::Immediate => warm_up != WarmUp::During,
+                        };
+                        variants.extend(coherent.then_some(Variant { stop, warm_up, start, hand_over }));
+                    }
+                }
+            }
+        }
+        variants
+    }
+
+    pub fn named(name: &str) -> Option<Variant> {
+        Self::all().into_iter().find(|variant| variant.to_string() == name)
+    }
+
+    /// The worst that the choices can cause between lanes that stamp one result for each input.
+    pub fn hazards(self) -> Vec<Hazard> {
+        let immediate = self.start == Start::Immediate;
+        let harm = match (self.stop, self.hand_over) {
+            (Stop::Drain, _) => immediate.then_some(Hazard::Disorder),
+            (Stop::Immediate, HandOver::None) => Some(Hazard::Loss),
+            (Stop::Immediate, HandOver::Transfer) => Some(Hazard::Disorder),
+            (Stop::Immediate, HandOver::Sync) => None,
+        };
+        let overlap = harm.is_some() && immediate && self.warm_up == WarmUp::Before;
+        harm.into_iter().chain(overlap.then_some(Hazard::Duplicates)).collect()
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = (self.stop, self.warm_up, self.start) == (Stop::Immediate, WarmUp::None, Start::Immediate);
+        let letters = [
+            ("I", plain),
+            ("W", self.warm_up == WarmUp::Before),
+            ("D", self.stop == Stop::Drain),
+            ("Y", self.start == Start::Delayed),
+            ("W", self.warm_up == WarmUp::During),
+            ("T", self.hand_over == HandOver::Transfer),
+            ("S", self.hand_over == HandOver::Sync),
+        ];
+        letters.into_iter().filter(|(_, chosen)| *chosen).try_for_each(|(letter, _)| f.write_str(letter))
+    }
+}
+
+impl Hazard {
+    pub fn name(self) -> &'static str {
+        match self {
+            Hazard::Loss => "loss",
+            Hazard::Duplicates => "duplicates",
+            Hazard::Disorder => "disorder",
+            Hazard::Stale => "stale",
+        }
+    }
+}
+
+impl Phase {
+    pub const ALL: [Phase; 3] = [Phase::Determination, Phase::Preparation, Phase::Reactivation];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Phase::Determination => "determination",
+            Phase::Preparation => "preparation",
+            Phase::Reactivation => "reactivation",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn four_choices_give_the_eighteen_variants_and_their_hazards() {
+        let describe = |variant: Variant| {
+            format!("{variant}:{}", variant.hazards().iter().map(|h| h.name()).collect::<Vec<_>>().join("+"))
+        };
+        assert_eq!(
+            Variant::all().into_iter().map(describe).collect::<Vec<_>>().join(" "),
+            "I:loss IT:disorder IS: Y:loss YT:disorder YS: W:loss+duplicates WT:disorder+duplicates WS: \
+             WY:loss WYT:disorder WYS: D:disorder DY: DW:disorder DYW: WD:disorder+duplicates WDY:"
+        );
+    }
+}

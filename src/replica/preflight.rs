@@ -1,0 +1,239 @@
+//! Holds the cluster against the settings, and changes nothing. `check`, start-up and reload all go through here.
+
+use std::sync::Arc;
+
+use super::topics::{self, TopicSettings};
+use crate::config::{KafkaSettings, PipelineSettings, Problem, Settings, StartFrom};
+use crate::kafka::{Cluster, KafkaError, TopicSpec, Watermark};
+use crate::model::{Plan, SourceOffset};
+use crate::roles::PRE;
+use crate::roles::control::{Control, ControlError};
+use crate::switching::words;
+
+#[derive(Default)]
+pub struct Findings {
+    pub errors: Vec<Problem>,
+    pub warnings: Vec<Problem>,
+    /// The topics that would be created.
+    pub missing: Vec<TopicSpec>,
+}
+
+/// Everything at once, for `check`.
+pub fn everything(settings: &Settings) -> Result<Findings, ControlError> {
+    let cluster = Arc::new(Cluster::connect(&settings.kafka.connection)?);
+    let mut all = control_topic(&cluster, &settings.kafka)?;
+    let exists = cluster.partitions(&settings.kafka.control_topic()).is_ok();
+    let control = exists.then(|| Control::follow(cluster.clone(), &settings.kafka)).transpose()?;
+    for settings_of in settings.pipelines.values() {
+        let board = control.as_ref().map(|control| control.board(&settings_of.name)).unwrap_or_default();
+        let plan = board.plan().map(|plan| &**plan);
+        let found = pipeline(&cluster, &settings.kafka, settings_of, plan)?;
+        all.errors.extend(board.unreadable().map(|why| Problem::new(settings_of.key("source"), why)));
+        all.errors.extend(plan.into_iter().flat_map(|plan| contradictions(settings_of, plan)).chain(found.errors));
+        all.warnings.extend(found.warnings);
+        all.missing.extend(found.missing);
+    }
+    Ok(all)
+}
+
+pub(super) fn control_topic(cluster: &Cluster, kafka: &KafkaSettings) -> Result<Findings, KafkaError> {
+    let (mut findings, topic) = (Findings::default(), kafka.control_topic());
+    if count(cluster, &topic)?.is_none() {
+        findings.lack(kafka, "kafka.prefix", topics::for_control(kafka));
+    } else if TopicSettings(cluster.settings(&topic)?).deletes() {
+        let detail =
+            format!("{topic} deletes old records, and would lose the plans. Set its cleanup.policy to compact");
+        findings.errors.push(Problem::new("kafka.prefix", detail));
+    }
+    Ok(findings)
+}
+
+/// Where the file differs from what the pipeline is doing.
+pub(super) fn contradictions(settings: &PipelineSettings, plan: &Plan) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (key, given, planned) in
+        [("source", &settings.source, &plan.source.topic), ("sink", &settings.sink, &plan.sink.topic)]
+    {
+        if given != planned {
+            let detail =
+                format!("cannot change from {planned} once a pipeline has started. Add a pipeline with another name");
+            problems.push(Problem::new(settings.key(key), detail));
+        }
+    }
+    for lane in plan.lanes_in_use() {
+        let (name, key) = (&lane.name, |key: &str| settings.key(&format!("lanes.{}{key}", lane.name)));
+        let Some(given) = settings.lane(name) else {
+            problems.push(Problem::new(
+                key(""),
+                format!("is missing, but {name} is in use. Keep it until you have switched away"),
+            ));
+            continue;
+        };
+        let detail = format!("cannot change while {name} is in use. Put it back, and switch to another lane first");
+        problems.extend(
+            given.lane.differences(lane).into_iter().map(|changed| Problem::new(key(&format!(".{changed}")), &detail)),
+        );
+    }
+    problems
+}
+
+pub(super) fn pipeline(
+    cluster: &Cluster,
+    kafka: &KafkaSettings,
+    settings: &PipelineSettings,
+    plan: Option<&Plan>,
+) -> Result<Findings, KafkaError> {
+    let mut findings = Findings::default();
+    let Some(sources) = count(cluster, &settings.source)? else {
+        let detail = format!("topic {} does not exist. Create it, or correct the name", settings.source);
+        findings.errors.push(Problem::new(settings.key("source"), detail));
+        return Ok(findings);
+    };
+    let source = TopicSettings(cluster.settings(&settings.source)?);
+    let first_output = settings.lane(&settings.initial_lane).map(|initial| count(cluster, &initial.lane.output));
+    let sinks = count(cluster, &settings.sink)?.or(first_output.transpose()?.flatten()).unwrap_or(sources);
+
+    let sink =
+        Use { key: "sink".into(), topic: &settings.sink, like: ("sink", sinks), planned: None, in_use: plan.is_some() };
+    let mut uses = vec![sink];
+    for lane in settings.lanes.iter().map(|settings| &settings.lane) {
+        let in_use = |topic: &String| {
+            plan.is_some_and(|plan| plan.lanes_in_use().any(|l| [&l.input, &l.output].contains(&topic)))
+        };
+        let ends = [
+            ("input", &lane.input, ("source", sources), plan.map(Plan::source_partitions)),
+            ("output", &lane.output, ("sink", sinks), plan.map(Plan::sink_partitions)),
+        ];
+        let key = |end| format!("lanes.{}.{end}", lane.name);
+        uses.extend(ends.map(|(end, topic, like, planned)| Use {
+            key: key(end),
+            topic,
+            like,
+            planned,
+            in_use: in_use(topic),
+        }));
+    }
+    for usage in uses {
+        findings.examine(cluster, kafka, &source, &settings.key(&usage.key), &usage)?;
+    }
+    if plan.is_none() {
+        let ours = kafka.group(&settings.name, PRE);
+        if cluster.committed(&ours, &settings.source, sources)?.iter().any(Option::is_some) {
+            let detail = format!(
+                "group {ours} has offsets, but {} has no plan, so it is unknown which lane served. See docs/guarantees.md",
+                kafka.control_topic()
+            );
+            findings.errors.push(Problem::new(settings.key("initial_lane"), detail));
+        }
+        findings.errors.extend(origins(cluster, settings, sources)?.err());
+    }
+    Ok(findings)
+}
+
+/// Where `start_from` says to begin.
+pub(super) fn origins(
+    cluster: &Cluster,
+    settings: &PipelineSettings,
+    partitions: i32,
+) -> Result<Result<Vec<SourceOffset>, Problem>, KafkaError> {
+    let (source, problem) = (&settings.source, |detail| Ok(Err(Problem::new(settings.key("start_from"), detail))));
+    let marks = |mark| cluster.watermarks(source, partitions, mark);
+    let offsets = match &settings.start_from {
+        StartFrom::Earliest => marks(Watermark::Start)?,
+        StartFrom::Latest => marks(Watermark::Stable)?,
+        StartFrom::Group(group) => {
+            let (committed, starts, ends) =
+                (cluster.committed(group, source, partitions)?, marks(Watermark::Start)?, marks(Watermark::End)?);
+            if committed.iter().all(Option::is_none) {
+                return problem(format!(
+                    "group {group} has no offsets on {source}. Correct its name, or use earliest or latest"
+                ));
+            }
+            // A job commits nothing for a partition that it has had no record from.
+            let offsets: Vec<_> =
+                committed.iter().zip(&starts).map(|(offset, &start)| offset.unwrap_or(start)).collect();
+            let outside = |&p: &usize| !(starts[p]..=ends[p]).contains(&offsets[p]);
+            let outside: Vec<_> = (0..offsets.len()).filter(outside).map(|partition| partition as i32).collect();
+            if !outside.is_empty() {
+                let partitions = words::partitions(&outside);
+                return problem(format!(
+                    "the offsets of group {group} lie outside {partitions} of {source}. Reset them, or use earliest"
+                ));
+            }
+            offsets
+        }
+    };
+    Ok(Ok(offsets.into_iter().map(SourceOffset).collect()))
+}
+
+/// A topic that a pipeline writes or has a job write.
+struct Use<'a> {
+    key: String,
+    topic: &'a str,
+    /// Whose partition count it needs.
+    like: (&'static str, i32),
+    /// The count that the plan covers. A topic with at least that many is only waiting to grow.
+    planned: Option<i32>,
+    in_use: bool,
+}
+
+impl Findings {
+    fn examine(
+        &mut self,
+        cluster: &Cluster,
+        kafka: &KafkaSettings,
+        source: &TopicSettings,
+        key: &str,
+        usage: &Use,
+    ) -> Result<(), KafkaError> {
+        let (topic, (other, wanted)) = (usage.topic, usage.like);
+        let problem = |detail: &str| Problem::new(key, format!("{topic} {detail}"));
+        let settings = match count(cluster, topic)? {
+            None if usage.in_use => {
+                self.errors
+                    .push(problem("is in use and has been deleted, so records may be lost. See docs/guarantees.md"));
+                return Ok(());
+            }
+            None => {
+                let spec = topics::for_records(kafka, topic, wanted, source);
+                self.lack(kafka, key, spec.clone());
+                TopicSettings(spec.config)
+            }
+            Some(found) => {
+                let growing =
+                    usage.planned.is_some_and(|planned| found == planned || (usage.in_use && found > planned));
+                let mismatch =
+                    problem(&format!("has {found} partitions, and the {other} has {wanted}. Make them equal"));
+                if growing { &mut self.warnings } else { &mut self.errors }
+                    .extend((found != wanted).then_some(mismatch));
+                TopicSettings(cluster.settings(topic)?)
+            }
+        };
+        if settings.compacts() && usage.key != "sink" {
+            self.errors
+                .push(problem("is compacted, which could remove records unread. Set its cleanup.policy to delete"));
+        }
+        self.warnings.extend(settings.shortfalls(source).iter().map(|shortfall| problem(shortfall)));
+        Ok(())
+    }
+
+    fn lack(&mut self, kafka: &KafkaSettings, key: &str, spec: TopicSpec) {
+        if kafka.create_topics {
+            return self.missing.push(spec);
+        }
+        let policy = spec.config.get("cleanup.policy").map_or("delete", String::as_str);
+        let detail = format!(
+            "{} does not exist. Create it with {} and cleanup.policy={policy}, or set kafka.topics.create to true",
+            spec.name,
+            words::count(spec.partitions.into(), "partition")
+        );
+        self.errors.push(Problem::new(key, detail));
+    }
+}
+
+fn count(cluster: &Cluster, topic: &str) -> Result<Option<i32>, KafkaError> {
+    match cluster.partitions(topic) {
+        Err(KafkaError::NoTopic(_)) => Ok(None),
+        found => found.map(Some),
+    }
+}

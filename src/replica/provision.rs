@@ -1,0 +1,117 @@
+//! Makes the cluster ready for a replica and its pipelines: the topics, and each pipeline's first plan.
+
+use std::sync::Arc;
+
+use super::Replica;
+use super::preflight::{self, Findings};
+use crate::config::{KafkaSettings, PipelineSettings, Problem};
+use crate::kafka::{Cluster, KafkaError, Watermark};
+use crate::model::{LaneOffset, SwitchState};
+use crate::roles::Shared;
+use crate::roles::control::{Control, ControlError};
+use crate::switching::planner;
+use crate::telemetry::Metrics;
+
+pub enum Setback {
+    /// The file contradicts what a pipeline is doing.
+    Contradicts(Vec<Problem>),
+    /// The cluster does not fit the file.
+    Unfit(Vec<Problem>),
+    /// Kafka did not do as asked, and may next time.
+    Failed(String),
+}
+
+impl From<KafkaError> for Setback {
+    fn from(error: KafkaError) -> Self {
+        Setback::Failed(error.to_string())
+    }
+}
+
+impl From<ControlError> for Setback {
+    fn from(error: ControlError) -> Self {
+        Setback::Failed(error.to_string())
+    }
+}
+
+impl Setback {
+    pub fn details(&self) -> Vec<String> {
+        match self {
+            Setback::Contradicts(problems) | Setback::Unfit(problems) => {
+                problems.iter().map(Problem::to_string).collect()
+            }
+            Setback::Failed(why) => vec![why.clone()],
+        }
+    }
+}
+
+pub fn connect(replica: &Replica, kafka: &KafkaSettings) -> Result<Shared, Setback> {
+    let cluster = Arc::new(Cluster::connect(&kafka.connection)?);
+    create(&cluster, &fit(preflight::control_topic(&cluster, kafka)?)?)?;
+    let control = Arc::new(Control::follow(cluster.clone(), kafka)?);
+    Ok(Shared { replica: replica.id.clone(), kafka: kafka.clone(), cluster, control, metrics: replica.metrics.clone() })
+}
+
+/// Checks a pipeline's settings, and changes nothing.
+pub fn examine(shared: &Shared, settings: &PipelineSettings) -> Result<Findings, Setback> {
+    loop {
+        shared.control.catch_up()?;
+        let board = shared.control.board(&settings.name);
+        if let Some(why) = board.unreadable() {
+            return Err(Setback::Failed(why));
+        }
+        let plan = board.plan().map(|plan| &**plan);
+        let contradictions = plan.map(|plan| preflight::contradictions(settings, plan)).unwrap_or_default();
+        if !contradictions.is_empty() {
+            return Err(Setback::Contradicts(contradictions));
+        }
+        let findings = preflight::pipeline(&shared.cluster, &shared.kafka, settings, plan)?;
+        // Another replica may have started the pipeline meanwhile, and its offsets would look like orphans.
+        shared.control.catch_up()?;
+        if plan.is_some() || shared.control.board(&settings.name).plan().is_none() {
+            return fit(findings);
+        }
+    }
+}
+
+/// Creates what [`examine`] found missing, and publishes the first plan unless there is one.
+pub fn prepare(shared: &Shared, settings: &PipelineSettings, findings: &Findings) -> Result<(), Setback> {
+    let Shared { cluster, control, .. } = shared;
+    create(cluster, findings)?;
+    show_at_zero(&shared.metrics, &settings.name);
+    let Some(initial) =
+        settings.lane(&settings.initial_lane).filter(|_| control.board(&settings.name).plan().is_none())
+    else {
+        return Ok(());
+    };
+    let origins = preflight::origins(cluster, settings, cluster.partitions(&settings.source)?)?;
+    let origins = origins.map_err(|problem| Setback::Unfit(vec![problem]))?;
+    // Nothing has been fed yet, so whatever the lane's output holds is not ours (invariant 4).
+    let start = cluster.watermarks(&initial.lane.output, cluster.partitions(&settings.sink)?, Watermark::End)?;
+    let start = start.into_iter().map(LaneOffset).collect();
+    let plan = planner::first(&settings.source, origins, &settings.sink, initial.lane.clone(), start);
+    if control.propose(&settings.name, &plan)? {
+        tracing::info!(pipeline = settings.name, lane = settings.initial_lane, "started for the first time");
+        return Ok(());
+    }
+    examine(shared, settings).map(drop)
+}
+
+fn fit(findings: Findings) -> Result<Findings, Setback> {
+    if findings.errors.is_empty() { Ok(findings) } else { Err(Setback::Unfit(findings.errors)) }
+}
+
+fn create(cluster: &Cluster, findings: &Findings) -> Result<(), KafkaError> {
+    findings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    findings.missing.iter().try_for_each(|spec| {
+        cluster.create(spec).inspect(|()| tracing::info!(topic = spec.name, partitions = spec.partitions, "created"))
+    })
+}
+
+/// A rate over a series that appears with its first event would miss that event.
+fn show_at_zero(metrics: &Metrics, pipeline: &str) {
+    for outcome in [SwitchState::Completed, SwitchState::Aborted, SwitchState::Stuck] {
+        metrics.switches.with_label_values(&[pipeline, outcome.name()]);
+    }
+    metrics.gap_seconds.with_label_values(&[pipeline]);
+    metrics.result_age_seconds.with_label_values(&[pipeline]);
+}

@@ -1,0 +1,78 @@
+//! Notices changes to the configuration file, and decides whether they may take effect. A file applies whole or not at all.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::Replica;
+use super::provision::{self, Setback};
+use crate::config::{self, Problem, Settings};
+use crate::roles::Shared;
+
+const READ_EVERY: Duration = Duration::from_millis(400);
+/// A refused file can become right without changing, as when the lane that it changes goes idle.
+const RETRY_EVERY: Duration = Duration::from_secs(5);
+
+type Loaded = Result<Settings, Vec<Problem>>;
+
+/// Compares what the file means rather than its bytes, so a change to a `${file:...}` counts too.
+pub struct FileWatch {
+    path: PathBuf,
+    read: (Instant, Loaded),
+    offered: (Instant, Loaded),
+}
+
+impl FileWatch {
+    pub fn new(path: &Path, settings: &Settings) -> Self {
+        let now = || (Instant::now(), Ok(settings.clone()));
+        FileWatch { path: path.into(), read: now(), offered: now() }
+    }
+
+    /// Gives a changed file once it has read the same twice, since it may have been half written.
+    pub fn poll(&mut self, forced: bool, refused: bool) -> Option<Loaded> {
+        if !forced && self.read.0.elapsed() < READ_EVERY {
+            return None;
+        }
+        let (_, before) = std::mem::replace(&mut self.read, (Instant::now(), config::load(&self.path)));
+        let due = self.read.1 != self.offered.1 || (refused && self.offered.0.elapsed() >= RETRY_EVERY);
+        (forced || (due && self.read.1 == before)).then(|| {
+            self.offered = self.read.clone();
+            self.read.1.clone()
+        })
+    }
+}
+
+/// Makes the cluster ready for `new`, and gives the connection to use with it, if there is one yet.
+pub fn admit(replica: &Replica, old: &Settings, new: &Settings) -> Result<Option<Shared>, Vec<String>> {
+    let current = replica.shared().ok();
+    let fixed = [
+        ("http.listen", old.listen != new.listen),
+        ("kafka.brokers", current.is_some() && old.kafka.connection.brokers != new.kafka.connection.brokers),
+        ("kafka.prefix", current.is_some() && old.kafka.prefix != new.kafka.prefix),
+    ];
+    let changed = fixed.into_iter().filter(|(_, changed)| *changed);
+    let mut problems: Vec<_> = changed.map(|(key, _)| format!("{key}: changes only with a restart")).collect();
+    let shared = match current {
+        _ if !problems.is_empty() => return Err(problems),
+        None => return Ok(None),
+        Some(shared) if old.kafka == new.kafka => shared,
+        Some(_) => provision::connect(replica, &new.kafka).map_err(|setback| setback.details())?,
+    };
+    let removed = old.pipelines.keys().filter(|name| !new.pipelines.contains_key(*name));
+    problems.extend(removed.filter(|name| shared.control.board(name).plan().is_some()).map(|name| {
+        format!(
+            "pipelines.{name}: is attached, and so cannot be removed by a reload. Put it back, or restart without it"
+        )
+    }));
+    let mut examined = Vec::new();
+    for settings in new.pipelines.values().filter(|settings| old.pipelines.get(&settings.name) != Some(settings)) {
+        match provision::examine(&shared, settings) {
+            Ok(findings) => examined.push((settings, findings)),
+            Err(setback) => problems.extend(setback.details()),
+        }
+    }
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    let prepared = examined.iter().try_for_each(|(settings, findings)| provision::prepare(&shared, settings, findings));
+    prepared.map(|()| Some(shared)).map_err(|setback: Setback| setback.details())
+}

@@ -1,0 +1,69 @@
+//! Answers the questions that decisions ask about Kafka.
+
+use std::time::{Duration, Instant};
+
+use super::END;
+use super::pipeline::Pipeline;
+use crate::codec::stamp;
+use crate::kafka::{Event, KafkaError, Reader, Watermark};
+use crate::model::LaneOffset;
+use crate::switching::facts::{Answer, Facts, Mark, Query, Scanned};
+
+const SCAN_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub fn learn(pipeline: &Pipeline, facts: &mut Facts, query: Query) {
+    let cluster = &pipeline.shared.cluster;
+    let answer = match &query {
+        Query::Partitions { topic } => cluster.partitions(topic).map(Answer::Partitions),
+        Query::Watermarks { topic, partitions, mark } => {
+            let mark = match mark {
+                Mark::Start => Watermark::Start,
+                Mark::Stable => Watermark::Stable,
+                Mark::End => Watermark::End,
+            };
+            cluster.watermarks(topic, *partitions, mark).map(Answer::Watermarks)
+        }
+        Query::Committed { group, topic, partitions } => (cluster.committed(group, topic, *partitions))
+            .map(|offsets| Answer::Committed(offsets.into_iter().map(|offset| offset.map(LaneOffset)).collect())),
+        Query::Scan { topic, ranges, limit } => scan(pipeline, topic, ranges, *limit).map(Answer::Scan),
+    };
+    facts.learn(query, answer.map_err(|error| error.to_string()));
+}
+
+fn scan(
+    pipeline: &Pipeline,
+    topic: &str,
+    ranges: &[(LaneOffset, LaneOffset)],
+    limit: usize,
+) -> Result<Vec<Scanned>, KafkaError> {
+    let mut scans: Vec<_> = ranges.iter().map(|&(next, _)| Scanned { records: Vec::new(), next }).collect();
+    let mut reader = Reader::new(&pipeline.shared.kafka.connection, &pipeline.group(END), Duration::from_millis(10))?;
+    // Beyond an open transaction a reader gets neither records nor word of the end.
+    let stable =
+        pipeline.shared.cluster.watermarks(topic, i32::try_from(ranges.len()).unwrap_or(0), Watermark::Stable)?;
+    let ends: Vec<_> = ranges.iter().zip(stable).map(|(&(_, to), stable)| to.min(LaneOffset(stable))).collect();
+    let wanted = (0..).zip(scans.iter().zip(&ends)).filter(|(_, (scan, end))| scan.next < **end);
+    reader.read(wanted.map(|(partition, (scan, _))| (topic, partition, Some(scan.next.0))))?;
+    let (deadline, mut found) = (Instant::now() + SCAN_TIMEOUT, 0);
+    while found < limit && reader.partitions().next().is_some() && Instant::now() < deadline {
+        let (partition, offset, stamp) = match reader.peek(Duration::from_millis(50))? {
+            None => continue,
+            Some(Event::End { partition, offset }) => (partition, offset, None),
+            Some(Event::Record(record)) => {
+                (record.partition(), record.offset(), Some(record.stamp().and_then(stamp::decode)))
+            }
+        };
+        reader.advance();
+        let (scan, end, offset) = (&mut scans[partition as usize], ends[partition as usize], LaneOffset(offset));
+        scan.next = offset.min(end);
+        if let Some(stamp) = stamp.filter(|_| offset < end) {
+            scan.records.push((offset, stamp));
+            (scan.next, found) = (offset.next(), found + 1);
+        }
+        if scan.next >= end {
+            reader.stop([partition])?;
+        }
+    }
+    reader.retire();
+    Ok(scans)
+}

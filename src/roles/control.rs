@@ -1,0 +1,190 @@
+//! The control topic: follows it into one board for each pipeline, and writes plans and presences to it.
+//!
+//! Nothing here is transactional, so a replica that dies can never block the topic for the others.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use crate::codec::CodecError;
+use crate::codec::control::{self as codec, Key};
+use crate::config::KafkaSettings;
+use crate::kafka::plain::{Message, Producer};
+use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
+use crate::model::{Plan, Presence, Time};
+use crate::switching::board::Board;
+use crate::sync::{self, Stop, lock};
+
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(5);
+const LONG_POLL: Duration = Duration::from_millis(200);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ControlError {
+    #[error(transparent)]
+    Kafka(#[from] KafkaError),
+    #[error("cannot encode a control record: {0}")]
+    Encode(#[from] CodecError),
+    #[error("cannot read the control topic to its end: {0}")]
+    Behind(String),
+}
+
+pub struct Control {
+    cluster: Arc<Cluster>,
+    topic: String,
+    producer: Mutex<Arc<Producer>>,
+    following: Arc<Following>,
+}
+
+#[derive(Default)]
+struct Following {
+    view: Mutex<View>,
+    changed: Condvar,
+    stop: Stop,
+}
+
+#[derive(Default)]
+struct View {
+    boards: BTreeMap<String, Arc<Board>>,
+    /// The boards hold everything below this.
+    position: Option<i64>,
+    failure: Option<String>,
+}
+
+impl Control {
+    /// The topic must exist.
+    pub fn follow(cluster: Arc<Cluster>, kafka: &KafkaSettings) -> Result<Self, ControlError> {
+        let producer = Mutex::new(Arc::new(Producer::new(cluster.connection(), None)?));
+        let control = Control { cluster, topic: kafka.control_topic(), producer, following: Arc::default() };
+        let (following, kafka) = (control.following.clone(), kafka.clone());
+        sync::spawn("control", move || {
+            while let Err(error) = following.read(&kafka) {
+                tracing::warn!("{error}");
+                let mut view = lock(&following.view);
+                (view.position, view.failure) = (None, Some(error.to_string()));
+                drop(view);
+                following.stop.wait(Duration::from_secs(1));
+            }
+        });
+        control.catch_up()?;
+        Ok(control)
+    }
+
+    pub fn board(&self, pipeline: &str) -> Arc<Board> {
+        lock(&self.following.view).boards.get(pipeline).cloned().unwrap_or_default()
+    }
+
+    /// Returns when the pipeline's board is no longer `seen`, or after `most`.
+    pub fn await_change(&self, pipeline: &str, seen: &Arc<Board>, most: Duration) {
+        let Following { view, changed, .. } = &*self.following;
+        drop(sync::wait_while(view, changed, most, |view| {
+            view.boards.get(pipeline).is_none_or(|now| Arc::ptr_eq(now, seen))
+        }));
+    }
+
+    /// Returns once the boards show everything that any replica had written before the call.
+    pub fn catch_up(&self) -> Result<(), ControlError> {
+        let ends = self.cluster.watermarks(&self.topic, 1, Watermark::End)?;
+        self.reach(ends.first().copied().unwrap_or_default())
+    }
+
+    fn reach(&self, position: i64) -> Result<(), ControlError> {
+        let Following { view, changed, .. } = &*self.following;
+        let view = sync::wait_while(view, changed, CATCH_UP_TIMEOUT, |view| view.position < Some(position));
+        if view.position >= Some(position) {
+            return Ok(());
+        }
+        Err(ControlError::Behind(view.failure.clone().unwrap_or_else(|| "there was no answer in time".into())))
+    }
+
+    /// Says whether the proposal became the plan. After an error it may still do so.
+    pub fn propose(&self, pipeline: &str, plan: &Plan) -> Result<bool, ControlError> {
+        let key = Key::Plan { pipeline, sequence: plan.sequence, proposal: &sync::unique() }.encode();
+        let offset = self.producer()?.send_and_wait(&self.topic, &message(&key, Some(codec::encode_plan(plan)?)))?;
+        self.reach(offset + 1)?;
+        Ok(self.board(pipeline).won(&key))
+    }
+
+    /// `None` withdraws the replica. It does not wait, since the next presence makes up for a lost one.
+    pub fn announce(&self, pipeline: &str, replica: &str, presence: Option<&Presence>) -> Result<(), ControlError> {
+        let value = presence.map(codec::encode_presence).transpose()?;
+        Ok(self.producer()?.send(&self.topic, &message(&Key::Presence { pipeline, replica }.encode(), value))?)
+    }
+
+    /// Lets compaction remove superseded plans and the presences of dead replicas.
+    pub fn sweep(&self, pipeline: &str) -> Result<(), ControlError> {
+        let (board, producer) = (self.board(pipeline), self.producer()?);
+        board.obsolete_proposals().try_for_each(|key| producer.send(&self.topic, &message(key, None)))?;
+        board.forgotten_replicas(sync::now()).try_for_each(|replica| self.announce(pipeline, replica, None))
+    }
+
+    pub fn flush(&self) {
+        // What is not written now is only a presence, which the others will find to be stale.
+        let _ = self.producer().map(|producer| producer.flush(Duration::from_secs(1)));
+    }
+
+    fn producer(&self) -> Result<Arc<Producer>, KafkaError> {
+        let mut producer = lock(&self.producer);
+        if producer.is_broken() {
+            *producer = Arc::new(Producer::new(self.cluster.connection(), None)?);
+        }
+        Ok(producer.clone())
+    }
+}
+
+impl Drop for Control {
+    fn drop(&mut self) {
+        self.following.stop.raise();
+    }
+}
+
+fn message(key: &str, value: Option<Vec<u8>>) -> Message {
+    Message { key: Some(key.into()), value, ..Message::default() }
+}
+
+impl Following {
+    /// Reads from the beginning until told to stop.
+    fn read(&self, kafka: &KafkaSettings) -> Result<(), KafkaError> {
+        let topic = kafka.control_topic();
+        let mut reader = Reader::new(&kafka.connection, &topic, LONG_POLL)?;
+        reader.read([(topic.as_str(), 0, None)])?;
+        let (mut boards, mut live) = (BTreeMap::new(), false);
+        while !self.stop.is_raised() {
+            let position = match reader.peek(LONG_POLL)? {
+                None => continue,
+                Some(Event::End { offset, .. }) => offset,
+                Some(Event::Record(record)) => {
+                    // An old record must not bring a dead replica back to life, but clocks may differ.
+                    let heard = if live { sync::now() } else { sync::now().min(Time(record.timestamp())) };
+                    absorb(&mut boards, record, heard);
+                    record.offset() + 1
+                }
+            };
+            reader.advance();
+            // Short of the end, compaction could show a losing proposal without the one that beat it.
+            if reader.known_end(0).is_none_or(|end| position >= end) {
+                live = true;
+                *lock(&self.view) = View { boards: boards.clone(), position: Some(position), failure: None };
+                self.changed.notify_all();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn absorb(boards: &mut BTreeMap<String, Arc<Board>>, record: Record, heard: Time) {
+    let Some(key) = record.key().and_then(Key::decode) else {
+        return tracing::warn!(offset = record.offset(), "ignoring a control record of an unknown kind");
+    };
+    let (Key::Plan { pipeline, .. } | Key::Presence { pipeline, .. }) = key;
+    let board = Arc::make_mut(boards.entry(pipeline.into()).or_default());
+    match (key, record.value()) {
+        (Key::Plan { .. }, None) => board.handle_proposal_removed(&key.encode()),
+        (Key::Plan { sequence, .. }, Some(value)) => {
+            board.handle_proposal(key.encode(), sequence, codec::decode_plan(value).map_err(|error| error.to_string()));
+        }
+        (Key::Presence { replica, .. }, value) => match value.map(codec::decode_presence).transpose() {
+            Ok(presence) => board.handle_presence(replica, heard, presence),
+            Err(error) => tracing::warn!(offset = record.offset(), "ignoring a presence, because {error}"),
+        },
+    }
+}

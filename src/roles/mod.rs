@@ -1,0 +1,45 @@
+//! Thin loops that join Kafka to the decisions. Every replica runs all of them for each of its pipelines.
+
+mod announcer;
+mod answers;
+pub mod control;
+mod coordinator;
+mod end_node;
+mod intermediary;
+mod job_watch;
+mod pipeline;
+mod pre;
+mod shift;
+mod worker;
+
+pub use pipeline::{Running, Shared};
+
+use crate::codec::CodecError;
+use crate::kafka::KafkaError;
+use crate::model::Partition;
+use crate::switching::gate::UnknownEpoch;
+
+/// The last part of each role's group name.
+pub const PRE: &str = "pre";
+pub const END: &str = "end";
+
+#[derive(Debug, thiserror::Error)]
+enum RoleError {
+    #[error(transparent)]
+    Kafka(#[from] KafkaError),
+    #[error("cannot encode a partition's state: {0}")]
+    Encode(#[from] CodecError),
+    #[error(transparent)]
+    UnknownEpoch(#[from] UnknownEpoch),
+    #[error("the control topic has no plan for this pipeline. If that topic was deleted, see docs/guarantees.md")]
+    NoPlan,
+    #[error("a partition has applied a newer plan than the control topic has shown so far")]
+    PlanBehind,
+    #[error("the offset metadata of group {group} for {topic} partition {partition} cannot be read: {cause}")]
+    Unreadable { group: String, topic: String, partition: Partition, cause: CodecError },
+    #[error(
+        "the offsets of group {group} for {topic} partition {partition} have vanished, and starting over could lose or \
+         repeat records. See docs/guarantees.md"
+    )]
+    Vanished { group: String, topic: String, partition: Partition },
+}

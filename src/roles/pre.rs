@@ -1,0 +1,232 @@
+//! PRE: reads the source once, and hands each record to the lanes that the router names.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use super::intermediary::Intermediary;
+use super::job_watch::Seen;
+use super::pipeline::Pipeline;
+use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
+use super::{PRE, RoleError};
+use crate::codec::metadata;
+use crate::config::LaneSettings;
+use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
+use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, Sequence, SourceOffset, Stamp};
+use crate::switching::router::Router;
+use crate::switching::{Change, at, words};
+
+/// A lane that stays full for this long, with input waiting, is reported.
+const STALLED: Duration = Duration::from_secs(10);
+
+pub struct Pre {
+    router: Router,
+    source: String,
+    reader: Reader,
+    /// One for each of the router's feeds.
+    intermediaries: Vec<Intermediary>,
+    /// This replica's part of the source, and so of each lane's `max_in_flight`.
+    owned: f64,
+    seen: Arc<Seen>,
+    full_since: Option<Instant>,
+    given_up: Option<Note>,
+    copies: Vec<(usize, Stamp)>,
+}
+
+/// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
+#[derive(Default)]
+pub struct Strikes {
+    struck: Option<Epoch>,
+    given_up: Option<Note>,
+}
+
+impl Role for Pre {
+    const NAME: &'static str = PRE;
+    const TITLE: &'static str = "PRE";
+    type Memory = Strikes;
+
+    fn anchor(plan: &Plan) -> (&str, i32) {
+        (&plan.source.topic, plan.source_partitions())
+    }
+
+    fn resume(
+        pipeline: &Pipeline,
+        plan: &Plan,
+        partitions: &[Partition],
+        strikes: &Strikes,
+    ) -> Result<Self, RoleError> {
+        let (source, group) = (&plan.source.topic, pipeline.group(PRE));
+        let stored = shift::load::<Self, _>(pipeline, source, partitions, metadata::decode_feed)?;
+        let state = |(&partition, stored): (&Partition, Option<FeedState>)| {
+            let origin = at(&plan.source.origins, partition).filter(|_| partition >= plan.source.started);
+            let fresh =
+                origin.map(|served| FeedState { sequence: Sequence(0), commits: 0, served, cursors: Vec::new() });
+            match stored.or(fresh) {
+                Some(state) if state.sequence > plan.sequence => Err(RoleError::PlanBehind),
+                Some(state) => Ok((partition, state)),
+                None => Err(RoleError::Vanished { group: group.clone(), topic: source.clone(), partition }),
+            }
+        };
+        let router = Router::resume(partitions.iter().zip(stored).map(state).collect::<Result<Vec<_>, _>>()?);
+        let mut reader = Reader::new(&pipeline.shared.kafka.connection, &group, LONG_POLL)?;
+        reader.read(router.heads().into_iter().map(|(partition, head)| (source.as_str(), partition, Some(head.0))))?;
+        pipeline.jobs.look(pipeline, plan, true);
+        let mut pre = Pre {
+            router,
+            source: source.clone(),
+            reader,
+            intermediaries: Vec::new(),
+            owned: partitions.len() as f64 / f64::from(plan.source_partitions()),
+            seen: Arc::default(),
+            full_since: None,
+            given_up: strikes.given_up.clone(),
+            copies: Vec::new(),
+        };
+        pre.make_room(pipeline);
+        Ok(pre)
+    }
+
+    fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
+        let before = self.router.heads();
+        self.router.apply(plan, self.given_up.as_ref().map(|note| note.epoch));
+        let moved = self.router.heads().into_iter().zip(before).filter(|(now, before)| now != before);
+        self.reader.read(moved.map(|((partition, head), _)| (self.source.as_str(), partition, Some(head.0))))?;
+        let intermediary = |(index, feed)| Intermediary::new(pipeline, &self.source, index, feed, writer);
+        self.intermediaries = self.router.feeds().iter().enumerate().map(intermediary).collect::<Result<_, _>>()?;
+        self.full_since = None;
+        // The producer looks the new lane's topic up now, rather than at the cut.
+        plan.lanes_in_use().try_for_each(|lane| writer.target(&lane.input).map(drop))?;
+        Ok(())
+    }
+
+    fn pump(&mut self, pipeline: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
+        self.make_room(pipeline);
+        for intermediary in &mut self.intermediaries {
+            if intermediary.replay(pipeline, &mut self.router, copier)? == Pumped::More {
+                wait = Duration::ZERO;
+            }
+            self.given_up = intermediary.take_failure().or(self.given_up.take());
+        }
+        let pumped = self.read(copier, wait)?;
+        self.report_stall(pipeline);
+        Ok(pumped)
+    }
+
+    fn change(&self) -> Change {
+        self.router.change()
+    }
+
+    fn checkpoint(&mut self, written: &[Written], all: bool) -> Result<Vec<Commit>, RoleError> {
+        for written in written {
+            if let Some(feed) = self.intermediaries.iter().position(|feeder| feeder.target == written.target) {
+                self.router.handle_written(feed, written.partition, LaneOffset(written.offset));
+            }
+        }
+        let commit = |(partition, state): (Partition, FeedState)| {
+            Ok(Commit {
+                topic: self.source.clone(),
+                partition,
+                offset: state.served.0,
+                metadata: metadata::encode_feed(&state)?,
+            })
+        };
+        self.router.checkpoint(all).into_iter().map(commit).collect()
+    }
+
+    fn handle_committed(&mut self, _: &Pipeline) {
+        self.intermediaries.iter().for_each(Intermediary::handle_committed);
+    }
+
+    fn acknowledge(&self, presence: &mut Presence) {
+        presence.feeds = self.router.acknowledgements(&self.seen.source_ends);
+        presence.cannot_feed.clone_from(&self.given_up);
+    }
+
+    fn retract(presence: &mut Presence) {
+        presence.feeds.clear();
+    }
+
+    fn handle_ownership(pipeline: &Pipeline, partitions: &[Partition]) {
+        pipeline.coordinating.store(partitions.contains(&0), Ordering::Relaxed);
+        pipeline.jobs.set_needed(!partitions.is_empty());
+        pipeline.announcer.problems("flow", None);
+    }
+
+    /// One failure may be the cluster's. A second one on the same lane, with a good commit between, is the lane's.
+    fn handle_failure(strikes: &mut Strikes, plan: &Plan, error: &RoleError) {
+        if let (Some(attempt), RoleError::Kafka(KafkaError::Unwritten { topic, bad_record, .. })) =
+            (&plan.attempt, error)
+            && *topic == attempt.new.lane.input
+            && (strikes.struck.replace(attempt.new.epoch) == Some(attempt.new.epoch) || *bad_record)
+        {
+            strikes.given_up = Some(Note { epoch: attempt.new.epoch, text: error.to_string() });
+        }
+    }
+}
+
+impl Pre {
+    fn read(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+        for _ in 0..BATCH {
+            let has_room = self.router.room(0) > 0;
+            match self.reader.peek(wait)? {
+                None => return Ok(Pumped::Drained),
+                Some(Event::End { partition, offset }) if !self.intermediaries.is_empty() => {
+                    self.router.handle_end(partition, SourceOffset(offset));
+                }
+                Some(Event::Record(record)) if has_room => {
+                    self.full_since = None;
+                    if copier.must_commit_before(record) {
+                        break;
+                    }
+                    self.router.handle_record(record.partition(), SourceOffset(record.offset()), &mut self.copies);
+                    for (feed, stamp) in &self.copies {
+                        self.intermediaries[*feed].write(copier, record, stamp)?;
+                    }
+                }
+                // What is not taken stays with the reader, which stops fetching when its queue is full.
+                Some(_) => {
+                    self.full_since.get_or_insert_with(Instant::now);
+                    self.reader.keep_house();
+                    std::thread::sleep(wait.min(Duration::from_millis(5)));
+                    return Ok(Pumped::Drained);
+                }
+            }
+            self.reader.advance();
+            wait = Duration::ZERO;
+        }
+        Ok(Pumped::More)
+    }
+
+    /// Takes in what the jobs have finished, and works out how much more each may get.
+    fn make_room(&mut self, pipeline: &Pipeline) {
+        let seen = pipeline.jobs.seen();
+        if !Arc::ptr_eq(&seen, &self.seen) {
+            seen.jobs.iter().for_each(|job| self.router.handle_finished(&job.lane, &job.finished));
+            self.seen = seen;
+        }
+        let (settings, mut tight) = (pipeline.settings(), false);
+        for feed in 0..self.router.feeds().len() {
+            let lane = settings.lane(&self.router.feeds()[feed].lane.name);
+            let most = lane.map_or(LaneSettings::DEFAULT_MAX_IN_FLIGHT, |lane| lane.max_in_flight);
+            let allowance = ((most as f64 * self.owned) as i64).max(1);
+            self.router.allow(feed, allowance);
+            tight |= self.router.room(feed) <= allowance / 2;
+        }
+        pipeline.jobs.set_hurry(tight);
+    }
+
+    fn report_stall(&self, pipeline: &Pipeline) {
+        let lead =
+            self.router.feeds().first().filter(|_| self.full_since.is_some_and(|since| since.elapsed() >= STALLED));
+        let problem = lead.map(|feed| {
+            format!(
+                "{} is at its max_in_flight and has finished nothing for over {}, so input waits in the source. Check \
+                 that its job runs and commits as group {}",
+                feed.lane.name,
+                words::duration(STALLED),
+                feed.lane.group
+            )
+        });
+        pipeline.announcer.problems("flow", problem);
+    }
+}

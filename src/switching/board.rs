@@ -1,0 +1,165 @@
+//! What the control topic says about one pipeline.
+//!
+//! Of the proposals that carry one sequence number, the first in the log is the plan. Every replica reads the same
+//! log, so that is a compare-and-set: a stale coordinator, or an abort that races a commit, simply loses.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::model::{FeedAck, GateState, Partition, Plan, Presence, Sequence, Time};
+
+/// A replica that has been silent for longer is taken to be gone.
+const SILENCE: Duration = Duration::from_secs(5);
+/// After this long, its presence is removed from the topic.
+const FORGOTTEN: Duration = Duration::from_secs(120);
+/// A proposer learns its fate within milliseconds, in which far fewer plans than this can follow.
+const WINNERS_KEPT: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Board {
+    plan: Option<Arc<Plan>>,
+    /// A plan newer than `plan` that this release cannot read: its key, its sequence, and why not.
+    unreadable: Option<(String, Sequence, String)>,
+    /// The keys of the latest winning proposals, newest last.
+    winners: VecDeque<String>,
+    /// The keys of proposals that are still in the log, and lost or were superseded.
+    obsolete: BTreeSet<String>,
+    replicas: BTreeMap<String, Heard>,
+}
+
+#[derive(Clone, Debug)]
+struct Heard {
+    at: Time,
+    presence: Arc<Presence>,
+}
+
+impl Board {
+    pub fn handle_proposal(&mut self, key: String, sequence: Sequence, plan: Result<Plan, String>) {
+        let unreadable = self.unreadable.as_ref().map(|(_, sequence, _)| *sequence);
+        if Some(sequence) <= unreadable.max(self.plan.as_ref().map(|plan| plan.sequence)) {
+            if self.winners.back() != Some(&key) {
+                self.obsolete.insert(key);
+            }
+            return;
+        }
+        match plan {
+            Ok(plan) => {
+                self.obsolete.extend(self.winners.back().cloned());
+                self.winners.push_back(key);
+                self.winners.drain(..self.winners.len().saturating_sub(WINNERS_KEPT));
+                (self.plan, self.unreadable) = (Some(Arc::new(plan)), None);
+            }
+            Err(why) => self.unreadable = Some((key, sequence, why)),
+        }
+    }
+
+    pub fn handle_proposal_removed(&mut self, key: &str) {
+        self.obsolete.remove(key);
+        self.unreadable.take_if(|(unreadable, ..)| unreadable == key);
+    }
+
+    pub fn handle_presence(&mut self, replica: &str, at: Time, presence: Option<Presence>) {
+        match presence {
+            Some(presence) => self.replicas.insert(replica.into(), Heard { at, presence: Arc::new(presence) }),
+            None => self.replicas.remove(replica),
+        };
+    }
+
+    pub fn plan(&self) -> Option<&Arc<Plan>> {
+        self.plan.as_ref()
+    }
+
+    /// Why nothing may be decided here, if the latest plan cannot be read.
+    pub fn unreadable(&self) -> Option<String> {
+        self.unreadable.as_ref().map(|(key, _, why)| format!("the control record {key:?} cannot be read: {why}"))
+    }
+
+    pub fn won(&self, key: &str) -> bool {
+        self.winners.iter().any(|winner| winner == key)
+    }
+
+    pub fn obsolete_proposals(&self) -> impl Iterator<Item = &str> {
+        self.obsolete.iter().map(String::as_str).filter(|_| self.unreadable.is_none())
+    }
+
+    pub fn forgotten_replicas(&self, now: Time) -> impl Iterator<Item = &str> {
+        self.replicas.iter().filter(move |(_, heard)| now.since(heard.at) > FORGOTTEN).map(|(name, _)| name.as_str())
+    }
+
+    /// The replicas that are alive, by name.
+    pub fn present(&self, now: Time) -> impl Iterator<Item = (&str, &Presence)> {
+        let alive = self.replicas.iter().filter(move |(_, heard)| now.since(heard.at) <= SILENCE);
+        alive.map(|(name, heard)| (name.as_str(), &*heard.presence))
+    }
+
+    /// The latest acknowledgement from a living replica for each source partition that has one.
+    pub fn feeds(&self, now: Time) -> BTreeMap<Partition, &FeedAck> {
+        let acks = self.present(now).flat_map(|(_, presence)| &presence.feeds);
+        latest(acks, |ack| (ack.partition, ack.commits))
+    }
+
+    /// The same for sink partitions.
+    pub fn gates(&self, now: Time) -> BTreeMap<Partition, &GateState> {
+        let acks = self.present(now).flat_map(|(_, presence)| &presence.gates);
+        latest(acks, |ack| (ack.partition, ack.commits))
+    }
+}
+
+fn latest<'a, T>(
+    acks: impl Iterator<Item = &'a T>,
+    place: impl Fn(&T) -> (Partition, i64),
+) -> BTreeMap<Partition, &'a T> {
+    let mut acks: Vec<&T> = acks.collect();
+    acks.sort_by_key(|ack| place(ack));
+    let mut latest = BTreeMap::new();
+    for ack in acks {
+        latest.insert(place(ack).0, ack);
+    }
+    latest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Match, Stage};
+    use crate::switching::samples;
+
+    fn propose(board: &mut Board, key: &str, plan: &Plan) {
+        board.handle_proposal(key.into(), plan.sequence, Ok(plan.clone()));
+    }
+
+    #[test]
+    fn of_a_commit_and_an_abort_only_the_first_in_the_log_happens() {
+        let cut = samples::attempt("DY", Match::None, Stage::Cut);
+        let mut board = Board::default();
+        propose(&mut board, "cut", &cut);
+        propose(&mut board, "abort", &cut.advanced(Stage::Abort, |_, _| {}));
+        propose(&mut board, "commit", &cut.advanced(Stage::Commit, |_, _| {}));
+        assert_eq!(board.plan().unwrap().stage(), Some(Stage::Abort));
+        assert!(board.won("abort") && !board.won("commit"));
+        assert_eq!(board.obsolete_proposals().collect::<Vec<_>>(), ["commit", "cut"]);
+    }
+
+    #[test]
+    fn a_plan_from_a_newer_release_blocks_its_rivals_and_is_never_swept() {
+        let plan = samples::plan();
+        let mut board = Board::default();
+        propose(&mut board, "first", &plan);
+        board.handle_proposal("newer".into(), plan.sequence.next(), Err("version 2".into()));
+        propose(&mut board, "rival", &plan.successor());
+        assert!(board.unreadable().unwrap().contains("version 2"));
+        assert!(!board.won("rival"));
+        assert_eq!(board.obsolete_proposals().count(), 0);
+    }
+
+    #[test]
+    fn a_former_owner_cannot_outvote_the_current_one_and_the_silent_do_not_count() {
+        let ack = |commits| FeedAck { partition: 0, sequence: Sequence(1), commits, unread: 0, lanes: vec![] };
+        let mut board = Board::default();
+        board.handle_presence("a", Time(0), Some(Presence { feeds: vec![ack(9)], ..Presence::default() }));
+        board.handle_presence("b", Time(10), Some(Presence { feeds: vec![ack(4)], ..Presence::default() }));
+        assert_eq!(board.feeds(Time(10))[&0].commits, 9);
+        assert!(board.feeds(Time(6000)).is_empty());
+    }
+}

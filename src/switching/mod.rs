@@ -1,0 +1,36 @@
+//! The decisions. They are pure: time and observations go in, and what to do comes out.
+
+pub mod board;
+pub mod coordinator;
+pub mod facts;
+mod fence;
+pub mod gate;
+mod in_flight;
+pub mod planner;
+pub mod router;
+pub mod survey;
+mod wait;
+mod warm_up;
+pub mod words;
+
+#[cfg(test)]
+pub mod samples;
+
+use crate::model::Partition;
+
+/// The entry of an offset vector for one partition.
+pub fn at<T: Copy>(vector: &[T], partition: Partition) -> Option<T> {
+    vector.get(usize::try_from(partition).ok()?).copied()
+}
+
+/// How soon a partition's state should be committed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    #[default]
+    None,
+    /// Only markers and aborted records were passed. Nobody waits for that.
+    Idle,
+    Records,
+    /// A switch is waiting for it.
+    Urgent,
+}

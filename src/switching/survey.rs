@@ -1,0 +1,163 @@
+//! The coordinator's upkeep: adopts added partitions, and looks for strays and for a blocked source.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::board::Board;
+use super::facts::{Facts, Flow, Halt, Mark, Query};
+use super::gate::{self, Verdict};
+use super::words;
+use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Tenure, Time};
+
+/// A transaction on the source that stays open for longer is worth a word.
+const OPEN_TRANSACTION: Duration = Duration::from_secs(3);
+/// How long a former lane is watched for strays.
+const SEAL_WATCH: Duration = Duration::from_secs(3600);
+const SCAN_LIMIT: usize = 10_000;
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub plan: Option<Plan>,
+    pub problems: Vec<String>,
+    /// Strays found so far, by lane.
+    pub strays: Vec<(String, i64)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// Source partitions with an open transaction: where it begins, and since when.
+    open: BTreeMap<Partition, (SourceOffset, Time)>,
+    strays: BTreeMap<Epoch, Strays>,
+}
+
+#[derive(Debug)]
+struct Strays {
+    scanned: Vec<LaneOffset>,
+    /// When `scanned` last moved.
+    at: Option<Time>,
+    count: i64,
+    ranges: BTreeMap<Partition, (LaneOffset, LaneOffset)>,
+}
+
+impl Survey {
+    /// On `Err`, answer the query and look again with the same time and board.
+    pub fn look(&mut self, now: Time, board: &Board, facts: &Facts) -> Result<Findings, Query> {
+        let mut findings = Findings::default();
+        let Some(plan) = board.plan() else { return Ok(findings) };
+        let note = |problems: &mut Vec<String>, found: Flow<Option<String>>| {
+            problems.extend(match found {
+                Ok(problem) => problem,
+                Err(Halt::Wait(wait)) => Some(wait.reason),
+                Err(Halt::Ask(query)) => return Err(query),
+            });
+            Ok(())
+        };
+        note(&mut findings.problems, self.blocked_source(now, plan, facts))?;
+        self.strays.retain(|epoch, _| plan.seals.iter().any(|seal| seal.epoch == *epoch));
+        for seal in plan.seals.iter().filter(|seal| now.since(seal.at) <= SEAL_WATCH) {
+            // A former lane's topics may be deleted at will, so a failure to read them is no problem.
+            if let Err(Halt::Ask(query)) = self.scan_for_strays(now, seal, facts) {
+                return Err(query);
+            }
+            if let Some(strays) = self.strays.get(&seal.epoch) {
+                findings.strays.push((seal.lane.name.clone(), strays.count));
+                findings.problems.extend(strays.describe(seal));
+            }
+        }
+        let mut next = Plan::clone(plan);
+        next.source.started = started(plan.source.started, &board.feeds(now));
+        next.sink.started = started(plan.sink.started, &board.gates(now));
+        // An attempt's fences cover the partitions that it began with, so new ones wait for its end.
+        if plan.attempt.is_none() {
+            note(&mut findings.problems, adopt_source_partitions(&mut next, facts))?;
+            note(&mut findings.problems, adopt_sink_partitions(&mut next, facts))?;
+        }
+        findings.plan = (next != **plan).then(|| next.successor());
+        Ok(findings)
+    }
+
+    fn blocked_source(&mut self, now: Time, plan: &Plan, facts: &Facts) -> Flow<Option<String>> {
+        let marks = |mark| facts.watermarks(&plan.source.topic, plan.source_partitions(), mark, SourceOffset);
+        let (ends, stable) = (marks(Mark::End)?, marks(Mark::Stable)?);
+        let open = (0..).zip(stable.into_iter().zip(ends)).filter(|(_, (stable, end))| stable < end);
+        let since = |partition, stable| self.open.get(&partition).copied().filter(|&(before, _)| before == stable);
+        self.open = open.map(|(p, (stable, _))| (p, since(p, stable).unwrap_or((stable, now)))).collect();
+        let long = self.open.iter().filter(|(_, (_, since))| now.since(*since) >= OPEN_TRANSACTION);
+        let blocked: Vec<_> = long.map(|(&partition, _)| partition).collect();
+        Ok((!blocked.is_empty()).then(|| {
+            format!(
+                "an open transaction blocks {} of {}; the records behind it follow when it commits, aborts or times out",
+                words::partitions(&blocked),
+                plan.source.topic
+            )
+        }))
+    }
+
+    fn scan_for_strays(&mut self, now: Time, seal: &Seal, facts: &Facts) -> Flow<()> {
+        let fresh = || Strays { scanned: seal.offsets.clone(), at: None, count: 0, ranges: BTreeMap::new() };
+        let strays = self.strays.entry(seal.epoch).or_insert_with(fresh);
+        let (topic, partitions) = (&seal.lane.output, i32::try_from(seal.offsets.len()).unwrap_or(i32::MAX));
+        let ends = facts.watermarks(topic, partitions, Mark::Stable, LaneOffset)?;
+        if strays.at == Some(now) || strays.scanned.iter().zip(&ends).all(|(scanned, end)| scanned >= end) {
+            return Ok(());
+        }
+        let scans = facts.scan(topic, &strays.scanned, &ends, SCAN_LIMIT)?;
+        let tenure = Tenure { lane: seal.lane.clone(), epoch: seal.epoch, start: Vec::new() };
+        for (partition, scan) in (0..).zip(scans) {
+            for &(offset, _) in scan.records.iter().filter(|r| gate::verdict(&tenure, || r.1) != Verdict::Discard) {
+                strays.count += 1;
+                strays.ranges.entry(partition).or_insert((offset, offset)).1 = offset;
+            }
+        }
+        (strays.scanned, strays.at) = (scans.iter().map(|scan| scan.next).collect(), Some(now));
+        Ok(())
+    }
+}
+
+impl Strays {
+    fn describe(&self, seal: &Seal) -> Option<String> {
+        let range =
+            |(partition, (first, last)): (_, &(_, _))| format!("partition {partition} offsets {first} to {last}");
+        (self.count > 0).then(|| {
+            format!(
+                "{} wrote {} after it was replaced, which did not reach the sink: {} of {}. Check that its job \
+                 commits offsets only after its output is durable",
+                seal.lane.name,
+                words::count(self.count, "stray result"),
+                words::list(self.ranges.iter().map(range)),
+                seal.lane.output
+            )
+        })
+    }
+}
+
+/// How many partitions, counting from the first, are known to have committed something.
+fn started<T>(known: i32, acks: &BTreeMap<Partition, T>) -> i32 {
+    (known..).find(|partition| !acks.contains_key(partition)).unwrap_or(known)
+}
+
+fn adopt_source_partitions(plan: &mut Plan, facts: &Facts) -> Flow<Option<String>> {
+    let (source, input) = (&plan.source.topic, &plan.serving.lane.input);
+    let (sources, inputs) = (facts.partitions(source)?, facts.partitions(input)?);
+    if sources.min(inputs) > plan.source_partitions() {
+        let starts = facts.watermarks(source, sources.min(inputs), Mark::Start, SourceOffset)?;
+        plan.source.origins.extend(starts.into_iter().skip(plan.source.origins.len()));
+    }
+    Ok(too_few(input, inputs, source, sources))
+}
+
+fn adopt_sink_partitions(plan: &mut Plan, facts: &Facts) -> Flow<Option<String>> {
+    let (sink, output) = (&plan.sink.topic, &plan.serving.lane.output);
+    let (sinks, outputs) = (facts.partitions(sink)?, facts.partitions(output)?);
+    if sinks.min(outputs) > plan.sink_partitions() {
+        let starts = facts.watermarks(output, sinks.min(outputs), Mark::Start, LaneOffset)?;
+        plan.serving.start.extend(starts.into_iter().skip(plan.serving.start.len()));
+    }
+    Ok(too_few(sink, sinks, output, outputs))
+}
+
+fn too_few(to: &str, has: i32, from: &str, needs: i32) -> Option<String> {
+    (has < needs).then(|| {
+        format!("{from} has {needs} partitions and {to} only {has}, so the others wait. Add partitions to {to}")
+    })
+}

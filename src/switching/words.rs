@@ -1,0 +1,59 @@
+//! Numbers and lists as they read in a sentence.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use crate::model::Partition;
+
+/// `8,120 inputs`, or `1 input`.
+pub fn count(number: i64, noun: &str) -> String {
+    let digits = number.max(0).to_string();
+    let mut text = String::new();
+    for (place, digit) in digits.chars().enumerate() {
+        if place > 0 && (digits.len() - place).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    format!("{text} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`. A long list is cut short.
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    const MOST: usize = 8;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > MOST + 1 {
+        let more = items.drain(MOST..).count();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => "none".into(),
+    }
+}
+
+/// `partition 2`, or `partitions 2 and 3`.
+pub fn partitions(numbers: &[Partition]) -> String {
+    format!("partition{} {}", if numbers.len() == 1 { "" } else { "s" }, list(numbers))
+}
+
+pub fn duration(duration: Duration) -> String {
+    humantime::format_duration(duration).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!(
+            [count(1, "input"), count(999, "input"), count(1_008_120, "input")],
+            ["1 input", "999 inputs", "1,008,120 inputs"]
+        );
+        assert_eq!(partitions(&[2]), "partition 2");
+        assert_eq!(partitions(&[1, 2, 3]), "partitions 1, 2 and 3");
+        assert_eq!(list(0..20), "0, 1, 2, 3, 4, 5, 6, 7 and 12 more");
+    }
+}

@@ -1,0 +1,21 @@
+//! Logs go to standard error, as text or as one JSON object a line.
+
+use std::io::IsTerminal;
+
+use tracing_subscriber::EnvFilter;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// `LANESWITCH_LOG` overrides `level`, in the syntax of `RUST_LOG`.
+pub fn start(format: Format, level: &str) {
+    let filter = EnvFilter::try_from_env("LANESWITCH_LOG").unwrap_or_else(|_| EnvFilter::new(level));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    match format {
+        Format::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        Format::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
+}
