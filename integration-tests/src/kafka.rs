@@ -1,0 +1,98 @@
+//! The one Kafka that a process's tests share, and what they do to it by hand.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use laneswitch::testing::{Cluster, Connection, Message, PrivateKafka, Producer, Stop, TopicSpec, Watermark, read_all};
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::{ClientConfig, Offset, TopicPartitionList};
+
+use crate::eventually;
+
+/// It is never dropped. The broker ends by itself when this process does.
+static KAFKA: LazyLock<(PrivateKafka, Cluster)> = LazyLock::new(|| {
+    let kafka = PrivateKafka::start(&Stop::default()).unwrap();
+    let cluster = eventually(|| Cluster::connect(&Connection::to(kafka.address())).map_err(|error| error.to_string()));
+    (kafka, cluster)
+});
+
+pub fn address() -> &'static str {
+    KAFKA.0.address()
+}
+
+pub fn cluster() -> &'static Cluster {
+    &KAFKA.1
+}
+
+pub fn connection() -> &'static Connection {
+    cluster().connection()
+}
+
+/// For a client that is none of laneswitch's.
+pub fn client() -> ClientConfig {
+    let mut config = ClientConfig::new();
+    config.set("bootstrap.servers", address());
+    config
+}
+
+/// A name that no other test uses.
+pub fn unique() -> String {
+    format!("t{}", &uuid::Uuid::new_v4().simple().to_string()[..10])
+}
+
+pub fn create(topic: &str, partitions: i32, settings: &[(&str, &str)]) {
+    let config = settings.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+    cluster().create(&TopicSpec { name: topic.into(), partitions, config, ..TopicSpec::default() }).unwrap();
+}
+
+/// Returns once the records are in the log.
+pub fn write(topic: &str, messages: impl IntoIterator<Item = Message>) {
+    send(&Producer::new(connection(), None).unwrap(), topic, messages);
+}
+
+/// Writes records in a transaction, and leaves it open.
+pub fn open_transaction(topic: &str, messages: impl IntoIterator<Item = Message>) -> Producer {
+    let producer = Producer::new(connection(), Some(&unique())).unwrap();
+    producer.begin().unwrap();
+    send(&producer, topic, messages);
+    producer
+}
+
+pub fn send(producer: &Producer, topic: &str, messages: impl IntoIterator<Item = Message>) {
+    messages.into_iter().for_each(|message| producer.send(topic, &message).unwrap());
+    producer.flush(Duration::from_secs(60)).unwrap();
+}
+
+/// The committed records, by partition and offset.
+pub fn read(topic: &str) -> Vec<Message> {
+    read_all(cluster(), topic).unwrap()
+}
+
+/// The same, once there are at least `count`.
+#[track_caller]
+pub fn await_records(topic: &str, count: usize) -> Vec<Message> {
+    eventually(|| match read(topic) {
+        records if records.len() >= count => Ok(records),
+        records => Err(format!("{topic} has {} of {count} records", records.len())),
+    })
+}
+
+/// The high watermarks.
+pub fn ends(topic: &str) -> Vec<i64> {
+    cluster().watermarks(topic, cluster().partitions(topic).unwrap(), Watermark::End).unwrap()
+}
+
+pub fn committed(group: &str, topic: &str) -> Vec<Option<i64>> {
+    cluster().committed(group, topic, cluster().partitions(topic).unwrap()).unwrap()
+}
+
+/// Commits one offset for each partition, for a group that has no members.
+pub fn commit(group: &str, topic: &str, offsets: &[i64]) {
+    let consumer: BaseConsumer = client().set("group.id", group).create().unwrap();
+    let mut list = TopicPartitionList::new();
+    for (partition, &offset) in (0..).zip(offsets) {
+        list.add_partition_offset(topic, partition, Offset::Offset(offset)).unwrap();
+    }
+    // The first commit on a new cluster waits for the offsets topic.
+    eventually(|| consumer.commit(&list, CommitMode::Sync).map_err(|error| error.to_string()));
+}

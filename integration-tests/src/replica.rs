@@ -1,0 +1,111 @@
+//! One `laneswitch run` process.
+
+use std::path::Path;
+use std::process::{Child, ExitStatus};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+use ureq::http::Request;
+
+use crate::{binary, eventually};
+
+/// Dropping it kills the process, and shows its log if the test has failed.
+pub struct Replica {
+    pub url: String,
+    process: Child,
+    log: NamedTempFile,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub content_type: String,
+    /// A string, unless it is JSON.
+    pub body: Value,
+}
+
+impl Replica {
+    /// Returns once it listens, which may be before it is ready.
+    pub fn start(config: &Path) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        let mut command = binary::command();
+        command.args(["run", "--log-format", "json", "--config"]).arg(config).stderr(log.reopen().unwrap());
+        let mut replica = Replica { url: String::new(), process: command.spawn().unwrap(), log };
+        let address =
+            |line: &str| Some(format!("http://{}", serde_json::from_str::<Value>(line).ok()?["address"].as_str()?));
+        replica.url = eventually(|| {
+            assert_eq!(replica.process.try_wait().unwrap(), None, "the replica has ended");
+            replica.log().lines().find_map(address).ok_or("the replica does not listen".into())
+        });
+        replica
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    /// Sends a signal, and waits for the process to end.
+    pub fn end(mut self, signal: Signal) -> ExitStatus {
+        self.signal(signal);
+        eventually(|| self.process.try_wait().unwrap().ok_or("the replica is still running".into()))
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.call("GET", path, &[], "")
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Reply {
+        self.call("POST", path, &[("Content-Type", "application/json")], &body.to_string())
+    }
+
+    pub fn call(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let agent: ureq::Agent = config.timeout_global(Some(Duration::from_secs(60))).build().into();
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let mut response = agent.run(request.body(body).unwrap()).unwrap();
+        let text = response.body_mut().read_to_string().unwrap();
+        Reply {
+            status: response.status().as_u16(),
+            content_type: response.body().mime_type().unwrap_or_default().into(),
+            body: serde_json::from_str(&text).unwrap_or(text.into()),
+        }
+    }
+
+    /// The sum of a metric's series that have all of these labels, each written as `name="value"`.
+    pub fn metric(&self, name: &str, labels: &[&str]) -> f64 {
+        let text = self.get("/metrics").body;
+        let series = text.as_str().unwrap().lines().filter(|line| line.starts_with(&format!("{name}{{")));
+        let wanted = series.filter(|line| labels.iter().all(|label| line.contains(label)));
+        wanted.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    }
+}
+
+impl Drop for Replica {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+        if std::thread::panicking() {
+            eprintln!("--- the log of the replica at {}\n{}", self.url, self.log());
+        }
+    }
+}
+
+impl Reply {
+    /// Requires an error with this status, and this phrase in its detail.
+    #[track_caller]
+    pub fn expect_problem(&self, status: u16, phrase: &str) {
+        assert_eq!((self.status, self.content_type.as_str()), (status, "application/problem+json"), "{self:?}");
+        assert!(self.body["detail"].as_str().unwrap().contains(phrase), "{phrase:?} is not in {self:?}");
+    }
+}

@@ -1,0 +1,33 @@
+//! The commands that talk to a replica.
+
+use integration_tests::{Rig, binary, plain, stamped};
+use serde_json::Value;
+
+fn ask(rig: &Rig, command: &str, rest: &[&str]) -> binary::Ran {
+    binary::run(binary::command().args([command, &rig.name]).args(rest).env("LANESWITCH_URL", &rig.replicas[0].url))
+}
+
+#[test]
+fn switch_shows_progress_and_status_and_history_show_the_outcome() {
+    let mut rig = Rig::new(2, plain(), stamped());
+    rig.start(1);
+    let arguments = ["green", "--warmup", "5s", "--reason", "red \x1b[31m text"];
+    ask(&rig, "switch", &arguments).expect(0, &["determination: green", "from blue to green by WDY: completed"]);
+    ask(&rig, "status", &[]).expect(0, &["green  serving  100%"]);
+    ask(&rig, "history", &[]).expect(0, &["completed", r"red \u{1b}[31m text"]);
+    let history: Value = serde_json::from_str(&ask(&rig, "history", &["--json"]).expect(0, &[]).stdout).unwrap();
+    assert_eq!(history["switches"][0]["reason"], arguments[4]);
+}
+
+#[test]
+fn exit_codes_tell_done_from_failed_from_misused() {
+    let mut rig = Rig::new(1, plain(), plain());
+    rig.start(1);
+    rig.stop_job("green");
+    ask(&rig, "switch", &["green", "--no-wait"]).expect(0, &["running"]);
+    ask(&rig, "switch", &["green"]).expect(1, &["is unfinished"]);
+    ask(&rig, "abort", &[]).expect(0, &["aborted"]);
+    ask(&rig, "abort", &[]).expect(1, &["has no unfinished switch"]);
+    ask(&rig, "switch", &["green", "--timeout", "1s"]).expect(1, &["aborted because there was no progress for 1s"]);
+    ask(&rig, "switch", &["green", "--timeout", "soon"]).expect(2, &["--timeout"]);
+}

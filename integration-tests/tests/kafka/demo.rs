@@ -1,0 +1,65 @@
+//! `laneswitch demo`, and the Kafka that it starts.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+
+use integration_tests::{Signal, binary, kafka, until};
+use rustix::process::{Pid, kill_process_group};
+use tempfile::TempDir;
+
+#[test]
+fn on_a_given_cluster_the_demo_needs_no_java_passes_its_audit_and_removes_its_topics() {
+    let mut command = binary::command();
+    command.args(["demo", "--brokers", kafka::address()]).env("PATH", "").env_remove("JAVA_HOME");
+    let ran = binary::run(&mut command).expect(0, &["completed", "0 lost, 0 repeated, 0 reordered, 0 wrong"]);
+    let name = ran.stdout.split('/').find(|part| part.starts_with("laneswitch-demo-")).unwrap();
+    until("a topic is left", || kafka::cluster().partitions(&format!("{name}.source")).is_err());
+}
+
+/// Ctrl-C reaches the whole process group.
+#[test]
+fn neither_ctrl_c_nor_a_kill_leaves_a_broker_or_its_files_behind() {
+    // This puts the jars in the cache.
+    kafka::address();
+    for signal in [Signal::INT, Signal::KILL] {
+        let scratch = TempDir::new().unwrap();
+        let mut command = binary::command();
+        command.arg("demo").env("TMPDIR", scratch.path()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut demo = command.process_group(0).spawn().unwrap();
+        let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let broker = lines.find_map(|line| Some(line.strip_prefix("Kafka is at ")?.strip_suffix('.')?.to_string()));
+        let broker = broker.unwrap();
+        assert!(lines.any(|line| line.contains("are coming in")) && TcpStream::connect(&broker).is_ok());
+        kill_process_group(Pid::from_child(&demo), signal).unwrap();
+        assert!(!demo.wait().unwrap().success());
+        // The folder goes last, once the broker has ended.
+        let is_kafkas = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().contains("kafka");
+        let gone = || !scratch.path().read_dir().unwrap().map(Result::unwrap).any(is_kafkas);
+        assert!(signal == Signal::KILL || gone());
+        until("Kafka's folder is left", gone);
+    }
+}
+
+#[test]
+fn without_java_the_demo_says_what_it_needs() {
+    binary::run(binary::command().arg("demo").env("PATH", "").env_remove("JAVA_HOME")).expect(1, &["needs Java 17"]);
+}
+
+#[test]
+fn a_jar_with_the_wrong_checksum_is_refused_and_not_kept() {
+    let (mirror, home) = (TcpListener::bind("127.0.0.1:0").unwrap(), TempDir::new().unwrap());
+    let url = format!("http://{}", mirror.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut client, _) = mirror.accept().unwrap();
+        BufReader::new(&client).lines().map(Result::unwrap).find(String::is_empty);
+        client.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwrong").unwrap();
+    });
+    let mut command = binary::command();
+    command.arg("demo").env("LANESWITCH_MAVEN_URL", url).env("NO_PROXY", "127.0.0.1");
+    command.env("HOME", home.path()).env("XDG_CACHE_HOME", home.path());
+    let ran = binary::run(&mut command).expect(1, &["its checksum is not the pinned one"]);
+    let cache = ran.stderr.lines().find_map(|line| Some(line.strip_prefix("Downloading")?.split_once(" to ")?.1));
+    assert_eq!(std::fs::read_dir(cache.unwrap()).unwrap().count(), 0);
+}
