@@ -42,7 +42,8 @@ fn a_full_warming_lane_never_holds_the_serving_one_and_catches_up_by_replay() {
 #[test]
 fn a_new_lane_that_kafka_will_not_write_to_aborts_the_switch_and_the_old_one_goes_on() {
     let mut rig = Rig::new(1, plain(), plain());
-    kafka::create(&rig.named("green.in"), 1, &[("max.message.bytes", "70")]);
+    // Too little for any input, but enough for the 78 bytes of the marker that aborts its transaction.
+    kafka::create(&rig.named("green.in"), 1, &[("max.message.bytes", "90")]);
     rig.start(1);
     let report = rig.await_end(&rig.request(json!({ "to": "green" })), "aborted");
     assert!(report["notes"].to_string().contains("green cannot be fed"), "{report}");
