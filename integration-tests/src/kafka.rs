@@ -13,6 +13,9 @@ use crate::eventually;
 static KAFKA: LazyLock<(PrivateKafka, Cluster)> = LazyLock::new(|| {
     let kafka = PrivateKafka::start(&Stop::default()).unwrap();
     let cluster = eventually(|| Cluster::connect(&Connection::to(kafka.address())).map_err(|error| error.to_string()));
+    // A new cluster creates its offsets topic when a group is first looked up, and has no answer until then.
+    cluster.create(&TopicSpec { name: "first".into(), partitions: 1, ..TopicSpec::default() }).unwrap();
+    eventually(|| cluster.committed("first", "first", 1).map_err(|error| error.to_string()));
     (kafka, cluster)
 });
 
@@ -93,6 +96,5 @@ pub fn commit(group: &str, topic: &str, offsets: &[i64]) {
     for (partition, &offset) in (0..).zip(offsets) {
         list.add_partition_offset(topic, partition, Offset::Offset(offset)).unwrap();
     }
-    // The first commit on a new cluster waits for the offsets topic.
-    eventually(|| consumer.commit(&list, CommitMode::Sync).map_err(|error| error.to_string()));
+    consumer.commit(&list, CommitMode::Sync).unwrap();
 }
