@@ -44,4 +44,5 @@ pipelines:
           per_input: one # at most one result for each input; default many
           ordered: true # an input partition's order survives in each output partition
           same_partition: true # a result goes to its input's partition number
+        side_effects: false # true rules out every variant that could feed an input to two lanes
         max_in_flight: 50000 # inputs fed and not yet finished; default 1000000

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use laneswitch::testing::{Cluster, Connection, Message, PrivateKafka, Producer, Stop, TopicSpec, Watermark, read_all};
+use rdkafka::admin::{AdminClient, AdminOptions};
+use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
@@ -97,4 +99,13 @@ pub fn commit(group: &str, topic: &str, offsets: &[i64]) {
         list.add_partition_offset(topic, partition, Offset::Offset(offset)).unwrap();
     }
     consumer.commit(&list, CommitMode::Sync).unwrap();
+}
+
+/// Does to the offsets below `before` what retention would.
+pub fn delete_records(topic: &str, partition: i32, before: i64) {
+    let (admin, mut list): (AdminClient<DefaultClientContext>, _) =
+        (client().create().unwrap(), TopicPartitionList::new());
+    list.add_partition_offset(topic, partition, Offset::Offset(before)).unwrap();
+    let starts = futures_executor::block_on(admin.delete_records(&list, &AdminOptions::new())).unwrap();
+    assert_eq!(starts.elements()[0].offset(), Offset::Offset(before));
 }

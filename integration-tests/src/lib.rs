@@ -2,14 +2,16 @@
 //!
 //! Everything here panics on failure, since that is how a test fails.
 
+pub mod bare;
 pub mod binary;
 pub mod kafka;
+pub mod measure;
 mod replica;
 mod rig;
 mod wait;
 
-pub use laneswitch::testing::{Audit, Job, Message};
+pub use laneswitch::testing::{Audit, Harmed, Job, Message};
 pub use replica::{Replica, Reply};
-pub use rig::{Rig, plain, stamped};
+pub use rig::{Rig, id_of, lane_of, plain, stamped};
 pub use rustix::process::Signal;
 pub use wait::{eventually, until};

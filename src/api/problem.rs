@@ -33,6 +33,7 @@ impl From<Refusal> for Problem {
             Refusal::Invalid(detail) => Self::invalid(detail),
             Refusal::Conflict(detail) => Self::new(StatusCode::CONFLICT, detail),
             Refusal::Unknown(detail) => Self::new(StatusCode::NOT_FOUND, detail),
+            Refusal::Unavailable(_) => Self::unavailable(refusal),
         }
     }
 }
@@ -41,7 +42,7 @@ impl From<RequestError> for Problem {
     fn from(error: RequestError) -> Self {
         match error {
             RequestError::Refused(refusal) => refusal.into(),
-            RequestError::Unavailable(detail) => Self::unavailable(detail),
+            RequestError::Unsure(_) => Self::unavailable(error),
         }
     }
 }

@@ -1,15 +1,16 @@
-//! Reads a request for a switch from its headers and body.
+//! Reads a request for a switch or a replay from its headers and body.
 
 use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::problem::Problem;
 use crate::config;
-use crate::model::{Hazard, Idempotency, Request, Variant};
+use crate::model::{Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Variant, Wanted};
 
 pub const MAX_BODY_BYTES: usize = 16 << 10;
 const MAX_REASON_BYTES: usize = 1000;
@@ -25,14 +26,34 @@ struct Body {
     to: String,
     variant: Option<String>,
     warmup: Option<String>,
+    delay: Option<String>,
     timeout: Option<String>,
     accept: Option<Vec<Hazard>>,
     if_active: Option<String>,
+    supersede: Option<bool>,
     reason: Option<String>,
 }
 
-pub fn parse(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
-    const EXAMPLE: &str = r#"Send an object such as {"to": "green"}"#;
+/// An incident can be sent as it is.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReplayBody {
+    switch: Option<String>,
+    topic: Option<String>,
+    partition: Option<Partition>,
+    from_offset: Option<i64>,
+    to_offset: Option<i64>,
+    #[serde(rename = "hazard")]
+    _hazard: Option<Hazard>,
+}
+
+/// The body, and the request's key if it has one. `example` is a body that would do.
+fn read<T: DeserializeOwned>(
+    headers: &HeaderMap,
+    bytes: &[u8],
+    example: &str,
+) -> Result<(T, Option<Idempotency>), Problem> {
+    let invalid = |why: String| Problem::invalid(format!("{why}. Send an object such as {example}"));
     // A page in a browser cannot send this type to another site unasked.
     let media_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     if !bytes.is_empty()
@@ -44,14 +65,34 @@ pub fn parse(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
         ));
     }
     let json = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-    let mut json: Value =
-        json.map_err(|error| Problem::invalid(format!("the body is not JSON: {error}. {EXAMPLE}")))?;
+    let mut json: Value = json.map_err(|error| invalid(format!("the body is not JSON: {error}")))?;
     if !json.is_object() {
-        return Err(Problem::invalid(format!("the body is not a JSON object. {EXAMPLE}")));
+        return Err(invalid("the body is not a JSON object".into()));
     }
     json.sort_all_objects();
-    let body: Body =
-        serde_path_to_error::deserialize(&json).map_err(|error| Problem::invalid(format!("{error}. {EXAMPLE}")))?;
+    let body = serde_path_to_error::deserialize(&json).map_err(|error| invalid(error.to_string()))?;
+    Ok((body, idempotency(headers, &json)?))
+}
+
+pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Problem> {
+    const EXAMPLE: &str = r#"{"partition": 0, "from_offset": 100, "to_offset": 250}"#;
+    let (body, idempotency): (ReplayBody, _) = read(headers, bytes, EXAMPLE)?;
+    let wanted = match (body.switch, body.topic, (body.partition, body.from_offset, body.to_offset)) {
+        (Some(id), None, (None, None, None)) => Wanted::LossOf(id),
+        (None, topic, (Some(partition), Some(from), Some(to))) => {
+            Wanted::Range { topic, range: Range { partition, from, to } }
+        }
+        _ => {
+            return Err(Problem::invalid(format!(
+                "give either a range, as in {EXAMPLE}, or the id of a `switch` to replay all that it lost"
+            )));
+        }
+    };
+    Ok(ReplayRequest { wanted, actor: ANONYMOUS.into(), idempotency })
+}
+
+pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
+    let (body, idempotency): (Body, _) = read(headers, bytes, r#"{"to": "green"}"#)?;
     if body.reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
         return Err(Problem::invalid(format!("`reason` is over {MAX_REASON_BYTES} bytes. Shorten it")));
     }
@@ -63,12 +104,14 @@ pub fn parse(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
         to: body.to,
         variant: body.variant.as_deref().map(variant).transpose()?.flatten(),
         warmup: duration("warmup", body.warmup, Duration::ZERO)?,
+        delay: duration("delay", body.delay, Duration::ZERO)?,
         timeout: duration("timeout", body.timeout, Duration::from_millis(100))?,
         accept: body.accept.unwrap_or_default(),
         if_active: body.if_active,
+        supersede: body.supersede.unwrap_or_default(),
         actor: ANONYMOUS.into(),
         reason: body.reason,
-        idempotency: idempotency(headers, &json)?,
+        idempotency,
     })
 }
 
@@ -93,7 +136,7 @@ mod tests {
     fn read(body: &str) -> Result<Request, String> {
         let headers = [("content-type", "application/json; charset=utf-8"), ("idempotency-key", "k")];
         let headers = headers.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        parse(&HeaderMap::from_iter(headers), body.as_bytes()).map_err(|problem| problem.detail)
+        switch(&HeaderMap::from_iter(headers), body.as_bytes()).map_err(|problem| problem.detail)
     }
 
     #[test]

@@ -9,14 +9,16 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use serde::Serialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::problem::Problem;
 use super::request::{self, ANONYMOUS, MAX_BODY_BYTES};
 use super::scrape;
-use super::views::{self, PipelineView, SwitchView};
+use super::views::{self, PipelineView, ReplayView, SwitchView};
 use crate::config::PipelineSettings;
+use crate::model::HISTORY_KEPT;
 use crate::replica::Replica;
 use crate::switching::{planner, words};
 use crate::sync;
@@ -31,6 +33,7 @@ struct Api {
 }
 
 type Reply = Result<Response, Problem>;
+type Body = Result<Bytes, BytesRejection>;
 type Named<T> = Result<Path<T>, PathRejection>;
 
 pub fn router(replica: Arc<Replica>) -> Router {
@@ -46,6 +49,9 @@ pub fn router(replica: Arc<Replica>) -> Router {
         .route("/v1/pipelines/{pipeline}/switches", get(switches).post(switch_to))
         .route("/v1/pipelines/{pipeline}/switches/{id}", get(switch))
         .route("/v1/pipelines/{pipeline}/switches/{id}/abort", post(abort))
+        .route("/v1/pipelines/{pipeline}/plans", post(plan))
+        .route("/v1/pipelines/{pipeline}/replays", get(replays).post(feed_again))
+        .route("/v1/pipelines/{pipeline}/replays/{id}", get(replay))
         .fallback(not_found)
         .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -96,8 +102,7 @@ async fn pipeline(State(api): State<Api>, name: Named<String>) -> Reply {
 async fn switches(State(api): State<Api>, name: Named<String>) -> Reply {
     let name = named(name)?;
     api.answer(move |replica| {
-        known(replica, &name)?;
-        replica.catch_up().map_err(Problem::unavailable)?;
+        current(replica, &name)?;
         let (board, now) = (replica.board(&name), sync::now());
         let history = board.plan().into_iter().flat_map(|plan| plan.switches.iter().map(move |switch| (switch, plan)));
         let views: Vec<_> = history.map(|(switch, plan)| views::switch(switch, plan, &board, now)).collect();
@@ -109,28 +114,51 @@ async fn switches(State(api): State<Api>, name: Named<String>) -> Reply {
 async fn switch(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
     let (name, id) = named(names)?;
     api.answer(move |replica| {
-        known(replica, &name)?;
-        replica.catch_up().map_err(Problem::unavailable)?;
+        current(replica, &name)?;
         switch_view(replica, &name, &id).map(Json)
     })
     .await
 }
 
-async fn switch_to(
-    State(api): State<Api>,
-    name: Named<String>,
-    headers: HeaderMap,
-    body: Result<Bytes, BytesRejection>,
-) -> Reply {
-    let name = named(name)?;
-    let unread = |rejection: BytesRejection| {
-        Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
-    };
-    let body = body.map_err(unread)?;
+async fn switch_to(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+    let (name, body) = (named(name)?, bytes(body)?);
     api.answer(move |replica| {
         known(replica, &name)?;
-        let id = replica.switch(&name, &request::parse(&headers, &body)?)?;
-        accepted(replica, &name, &id)
+        let id = replica.switch(&name, &request::switch(&headers, &body)?)?;
+        Ok(accepted(&name, "switches", &id, switch_view(replica, &name, &id)?))
+    })
+    .await
+}
+
+async fn plan(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+    let (name, body) = (named(name)?, bytes(body)?);
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        Ok(Json(replica.consider(&name, &request::switch(&headers, &body)?, views::proposal)?))
+    })
+    .await
+}
+
+async fn replays(State(api): State<Api>, name: Named<String>) -> Reply {
+    let name = named(name)?;
+    api.answer(move |replica| {
+        current(replica, &name)?;
+        Ok(Json(json!({ "replays": replay_views(replica, &name, None) })))
+    })
+    .await
+}
+
+async fn replay(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
+    let (name, id) = named(names)?;
+    api.answer(move |replica| current(replica, &name).and_then(|()| replay_view(replica, &name, &id)).map(Json)).await
+}
+
+async fn feed_again(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+    let (name, body) = (named(name)?, bytes(body)?);
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        let id = replica.replay(&name, &request::replay(&headers, &body)?)?;
+        Ok(accepted(&name, "replays", &id, replay_view(replica, &name, &id)?))
     })
     .await
 }
@@ -140,7 +168,7 @@ async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply 
     api.answer(move |replica| {
         known(replica, &name)?;
         replica.abort(&name, &id, ANONYMOUS)?;
-        accepted(replica, &name, &id)
+        Ok(accepted(&name, "switches", &id, switch_view(replica, &name, &id)?))
     })
     .await
 }
@@ -148,6 +176,17 @@ async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply 
 fn named<T>(path: Named<T>) -> Result<T, Problem> {
     path.map(|Path(names)| names)
         .map_err(|_| Problem::new(StatusCode::NOT_FOUND, "a name in the path is not UTF-8 text"))
+}
+
+fn bytes(body: Body) -> Result<Bytes, Problem> {
+    body.map_err(|rejection| {
+        Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
+    })
+}
+
+/// Requires a known pipeline, and that this replica shows all that any has accepted.
+fn current(replica: &Replica, name: &str) -> Result<(), Problem> {
+    known(replica, name).and_then(|_| replica.catch_up().map_err(Problem::unavailable))
 }
 
 fn known(replica: &Replica, name: &str) -> Result<PipelineSettings, Problem> {
@@ -173,8 +212,20 @@ fn switch_view(replica: &Replica, pipeline: &str, id: &str) -> Result<SwitchView
     Ok(views::switch(planner::find_switch(plan, id)?, plan, &board, sync::now()))
 }
 
-fn accepted(replica: &Replica, pipeline: &str, id: &str) -> Reply {
-    let view = switch_view(replica, pipeline, id)?;
-    let location = format!("/v1/pipelines/{pipeline}/switches/{}", view.id);
-    Ok((StatusCode::ACCEPTED, [(header::LOCATION, location)], Json(view)).into_response())
+/// All of a pipeline's, or the one with this id.
+fn replay_views(replica: &Replica, pipeline: &str, id: Option<&str>) -> Vec<ReplayView> {
+    let (board, now) = (replica.board(pipeline), sync::now());
+    let Some(plan) = board.plan() else { return Vec::new() };
+    let wanted = plan.replay_reports.iter().filter(|report| id.is_none_or(|id| report.id == id));
+    wanted.map(|report| views::replay(report, plan, &board, now)).collect()
+}
+
+fn replay_view(replica: &Replica, pipeline: &str, id: &str) -> Result<ReplayView, Problem> {
+    let unknown = || format!("there is no replay {id:?}. The history keeps the latest {HISTORY_KEPT}");
+    replay_views(replica, pipeline, Some(id)).pop().ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, unknown()))
+}
+
+fn accepted(pipeline: &str, route: &str, id: &str, view: impl Serialize) -> Response {
+    let location = format!("/v1/pipelines/{pipeline}/{route}/{id}");
+    (StatusCode::ACCEPTED, [(header::LOCATION, location)], Json(view)).into_response()
 }

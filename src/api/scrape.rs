@@ -17,7 +17,7 @@ pub fn render(replica: &Replica) -> prometheus::Result<String> {
             readings.in_flight.with_label_values(&[name, lane]).set(view.in_flight as f64);
             readings.share.with_label_values(&[name, lane]).set(f64::from(view.share) / 100.0);
         }
-        let current = board.plan().and_then(|plan| Some(plan.attempt.as_ref()?.phase()));
+        let current = board.plan().and_then(|plan| plan.phase());
         for phase in Phase::ALL {
             readings.phase.with_label_values(&[name.as_str(), phase.name()]).set(f64::from(current == Some(phase)));
         }

@@ -5,6 +5,7 @@ use anyhow::Context;
 use super::Outcome;
 use super::client::{self, Target};
 use super::follow::Waiting;
+use super::switch::SWITCH;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,5 +30,5 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         }
     };
     let switch = client.post(&format!("/{pipeline}/switches/{id}/abort"), &serde_json::json!({}), None)?;
-    args.waiting.report(&args.target, pipeline, switch, "aborted")
+    args.waiting.report(&SWITCH, &args.target, pipeline, switch, "aborted")
 }

@@ -38,6 +38,14 @@ pub fn segment(text: &str) -> Result<String, String> {
     crate::config::name(text).map_err(|why| format!("it {why}"))
 }
 
+/// A request's body, without the options that were not given.
+pub fn body(options: &impl serde::Serialize) -> anyhow::Result<Value> {
+    let mut body = serde_json::to_value(options)?;
+    let given = |value: &Value| !value.is_null() && *value != false && value.as_array().is_none_or(|a| !a.is_empty());
+    body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| given(value)));
+    Ok(body)
+}
+
 impl Target {
     pub fn client(&self) -> Client {
         Client { token: std::env::var("LANESWITCH_TOKEN").ok(), ..Client::new(&self.url) }

@@ -5,14 +5,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::client::Client;
-use super::terminal::{self, say, text};
-use super::{Outcome, follow, run};
+use super::follow::{self, Subject};
+use super::replay::REPLAY;
+use super::switch::SWITCH;
+use super::terminal::{self, items, say, text};
+use super::{Outcome, run};
 use crate::config;
-use crate::demo::{self, Job, Load, PrivateKafka, Tap, chart};
+use crate::demo::{self, Harmed, Job, Load, PrivateKafka, Tap, chart};
 use crate::kafka::{Cluster, Connection, TopicSpec};
+use crate::model::Variant;
 use crate::replica;
 use crate::switching::words;
 use crate::sync::{self, Stop};
@@ -30,12 +34,23 @@ pub struct Args {
     /// Use this cluster instead of a private one. The demo's topics are deleted afterwards
     #[arg(long, value_name = "HOST:PORT", value_parser = config::brokers)]
     brokers: Option<String>,
+    /// Switch by this variant, with its hazards accepted. What it loses is replayed
+    #[arg(long, default_value = "auto", value_parser = variant)]
+    variant: String,
+}
+
+fn variant(name: &str) -> Result<String, String> {
+    let names = || Variant::all().iter().map(Variant::to_string).collect::<Vec<_>>().join(", ");
+    (name == "auto" || Variant::named(name).is_some())
+        .then(|| name.into())
+        .ok_or_else(|| format!("use auto, or one of {}", names()))
 }
 
 struct Demo<'a> {
     /// The pipeline's name, which starts those of its topics and groups.
     name: String,
     cluster: Cluster,
+    variant: Option<Variant>,
     stop: &'a Stop,
 }
 
@@ -46,7 +61,12 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let brokers = private.as_ref().map(PrivateKafka::address).or(args.brokers.as_deref()).unwrap_or_default();
     let cluster = Cluster::connect(&Connection::to(brokers))?;
     say(format!("Kafka is at {brokers}."));
-    let demo = Demo { name: format!("laneswitch-demo-{}", &sync::unique()[..6]), cluster, stop: &stop };
+    let demo = Demo {
+        name: format!("laneswitch-demo-{}", &sync::unique()[..6]),
+        cluster,
+        variant: Variant::named(&args.variant),
+        stop: &stop,
+    };
     let outcome = demo.serve();
     if private.is_none() {
         let topics =
@@ -94,8 +114,8 @@ impl Demo<'_> {
 
     fn tell(&self, client: &Client) -> anyhow::Result<Outcome> {
         let (connection, source, sink) = (self.cluster.connection(), self.topic("source"), self.topic("sink"));
-        let slow = Job { cost: SLOW_COST, commit_interval: Duration::from_millis(100), ..Job::default() };
         let fast = Job { copies_headers: true, ..Job::default() };
+        let slow = Job { cost: SLOW_COST, commit_interval: Duration::from_millis(100), ..fast.clone() };
         let start = |job: &Job, lane: &str| job.start(connection, lane, &self.topic(lane), PARTITIONS);
         let _jobs = (start(&slow, "slow")?, start(&fast, "fast")?);
         let tap = Tap::start(connection, &sink, PARTITIONS)?;
@@ -108,15 +128,17 @@ impl Demo<'_> {
         ));
         self.watch(client, &tap)?;
 
-        let (path, body) = (format!("/{}/switches", self.name), json!({ "to": "fast" }));
-        say("");
-        say(format!("POST /v1/pipelines{path} {body}"));
+        let body = match self.variant {
+            None => json!({ "to": "fast" }),
+            Some(variant) => json!({ "to": "fast", "variant": variant.to_string(), "accept": variant.hazards() }),
+        };
         let requested = Instant::now();
-        let switch = follow::follow(client, &self.name, client.post(&path, &body, None)?, self.stop)?;
-        let completed = Instant::now();
-        follow::describe(&switch);
+        let switch = self.ask(client, &SWITCH, &body)?;
+        let (completed, incidents) = (Instant::now(), items(&switch["incidents"]));
         self.watch(client, &tap)?;
-
+        if incidents.iter().any(|incident| incident["hazard"] == "loss") {
+            self.ask(client, &REPLAY, &json!({ "switch": switch["id"] }))?;
+        }
         let sent = load.finish()?;
         // If results are missing, the audit says so.
         let _ = self.until("the last results", || tap.count() >= sent);
@@ -128,14 +150,31 @@ impl Demo<'_> {
         let audit = demo::audit(&fast, &read(&source)?, &read(&sink)?);
         say("");
         say(format!("Audit of the sink against the source: {audit}."));
-        let passed = audit.is_clean() && audit.lane_changes == 1 && switch["state"] == "completed";
-        if let Some(gap) = chart::gap(&tap.arrivals()).filter(|_| passed) {
+        // A replay brings results late, so what was reported lost may now be out of order.
+        let reported =
+            |harmed: &Harmed| harmed.hazard == "disorder" && incidents.iter().any(|found| harmed.lies_in(found));
+        let expected =
+            audit.wrong == 0 && audit.harmed.iter().all(reported) && (audit.lane_changes == 1 || !incidents.is_empty());
+        let passed = expected && switch["state"] == "completed";
+        if passed && !audit.is_clean() {
+            say("Each reordered result lies in a range that the switch reported.");
+        }
+        if let Some(gap) = chart::gap(&tap.arrivals()).filter(|_| passed && audit.lane_changes == 1) {
             say(format!(
                 "The longest pause from the slow job's last result to the fast job's first was {} ms.",
                 gap.as_millis()
             ));
         }
         Ok(if passed { Outcome::Done } else { Outcome::Failed })
+    }
+
+    /// Makes a request, and follows it to its end.
+    fn ask(&self, client: &Client, subject: &Subject, body: &Value) -> anyhow::Result<Value> {
+        let path = format!("/{}/{}", self.name, subject.route);
+        say("");
+        say(format!("POST /v1/pipelines{path} {body}"));
+        follow::follow(subject, client, &self.name, client.post(&path, body, None)?, self.stop)
+            .inspect(|ended| (subject.describe)(ended))
     }
 
     /// Shows the stream for a while.

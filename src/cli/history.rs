@@ -1,10 +1,14 @@
 //! `laneswitch history`
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
+use super::Outcome;
 use super::client::{self, Target};
+use super::switch::took;
 use super::terminal::{self, items, text};
-use super::{Outcome, follow};
+use crate::switching::words;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,9 +25,12 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
             Some(revision) => format!("{} ({revision})", text(&switch[end])),
             None => text(&switch[end]),
         };
+        let harms: BTreeSet<_> = items(&switch["incidents"]).iter().map(|found| text(&found["hazard"])).collect();
+        let harms = (!harms.is_empty()).then(|| format!("incidents of {}", words::list(harms)));
         let remarks = std::iter::once(&switch["reason"]).chain(items(&switch["notes"])).filter_map(Value::as_str);
+        let remarks = remarks.chain(harms.as_deref());
         let [id, requested, variant, state] = ["id", "requested_at", "variant", "state"].map(|key| text(&switch[key]));
-        let took = follow::took(switch).unwrap_or("-".into());
+        let took = took(switch).unwrap_or("-".into());
         [id, requested, lane("from"), lane("to"), variant, state, took, remarks.collect::<Vec<_>>().join("; ")]
     };
     match items(&reply["switches"]) {

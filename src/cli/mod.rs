@@ -6,6 +6,8 @@ mod client;
 mod demo;
 mod follow;
 mod history;
+mod plan;
+mod replay;
 mod run;
 mod status;
 mod switch;
@@ -37,10 +39,14 @@ enum Command {
     Check(check::Args),
     /// Show pipelines, their lanes and their problems
     Status(status::Args),
+    /// Show what a switch would do, beside every other variant, and change nothing
+    Plan(plan::Args),
     /// Move a pipeline's stream to another lane
     Switch(switch::Args),
     /// Call off a switch that has not yet committed
     Abort(abort::Args),
+    /// Feed what a switch lost, or any range of the source, to the serving lane again
+    Replay(replay::Args),
     /// List a pipeline's switches, newest first
     History(history::Args),
 }
@@ -60,8 +66,10 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Status(args) => status::run(&args),
+        Command::Plan(args) => plan::run(&args),
         Command::Switch(args) => switch::run(&args),
         Command::Abort(args) => abort::run(&args),
+        Command::Replay(args) => replay::run(&args),
         Command::History(args) => history::run(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::client::{self, Client, Target};
 use super::terminal::{self, items, text};
-use super::{Outcome, follow};
+use super::{Outcome, switch};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +37,7 @@ fn show(client: &Client, pipeline: &Value) {
     terminal::table("  ", ["LANE", "ROLE", "SHARE", "BACKLOG", "REVISION"], lanes.map(row));
     if let Some(id) = pipeline["switch"].as_str() {
         match client.get(&format!("/{name}/switches/{id}")) {
-            Ok(switch) => follow::describe(&switch),
+            Ok(unfinished) => switch::describe(&unfinished),
             Err(_) => terminal::say(format!("switch {id} is unfinished")),
         }
     }

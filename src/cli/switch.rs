@@ -1,10 +1,13 @@
 //! `laneswitch switch`
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::Outcome;
 use super::client::{self, Target};
-use super::follow::Waiting;
+use super::follow::{Subject, Waiting};
+use super::terminal::{self, items, text};
+use crate::model::Hazard;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,16 +25,25 @@ pub struct Args {
 }
 
 #[derive(clap::Args, Serialize)]
-struct Request {
+pub struct Request {
     /// The lane that should serve
     #[arg(value_name = "LANE")]
     to: String,
-    /// auto, WDY, DYW or DY [default: auto]
+    /// auto, or a name such as WDY or IS; `laneswitch plan` lists them [default: auto]
     #[arg(long)]
     variant: Option<String>,
     /// Warm the new lane up for at least this long, as in 30s
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     warmup: Option<String>,
+    /// Start the new lane's results this long after the cut, under a variant with a Y
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    delay: Option<String>,
+    /// The hazards that may happen, with commas between
+    #[arg(long, value_name = "HAZARDS", value_delimiter = ',', value_parser = Hazard::ALL.map(Hazard::name))]
+    accept: Vec<String>,
+    /// Replace a switch that is stuck
+    #[arg(long)]
+    supersede: bool,
     /// Give up after this long without progress [default: 5m]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     timeout: Option<String>,
@@ -47,10 +59,40 @@ fn duration(text: &str) -> Result<String, String> {
     crate::config::duration(text, std::time::Duration::ZERO..=std::time::Duration::MAX).map(|_| text.into())
 }
 
+pub const SWITCH: Subject = Subject { route: "switches", progress, describe };
+
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let mut body = serde_json::to_value(&args.request)?;
-    body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    let path = format!("/{}/switches", args.pipeline);
+    let (path, body) = (format!("/{}/switches", args.pipeline), client::body(&args.request)?);
     let switch = args.target.client().post(&path, &body, args.idempotency_key.as_deref())?;
-    args.waiting.report(&args.target, &args.pipeline, switch, "completed")
+    args.waiting.report(&SWITCH, &args.target, &args.pipeline, switch, "completed")
+}
+
+fn progress(switch: &Value) -> String {
+    format!("{}: {}", text(&switch["phase"]), text(&switch["waiting_for"]))
+}
+
+pub fn describe(switch: &Value) {
+    let [id, from, to, variant, state] = ["id", "from", "to", "variant", "state"].map(|key| text(&switch[key]));
+    let took = took(switch).map(|took| format!(" after {took}")).unwrap_or_default();
+    terminal::say(format!("switch {id} from {from} to {to} by {variant}: {state}{took}"));
+    let waiting = switch["waiting_for"].is_string().then(|| progress(switch));
+    let incident = |incident: &Value| {
+        let keys = ["hazard", "topic", "partition", "from_offset", "to_offset"];
+        let [hazard, topic, partition, from, to] = keys.map(|key| text(&incident[key]));
+        format!("{hazard}: {topic} partition {partition}, from offset {from} up to {to}")
+    };
+    let lines =
+        waiting.into_iter().chain(measured(&switch["measured"])).chain(items(&switch["notes"]).iter().map(text));
+    lines.chain(items(&switch["incidents"]).iter().map(incident)).for_each(|line| terminal::say(format!("  {line}")));
+}
+
+fn measured(measured: &Value) -> Option<String> {
+    let gap = measured["gap_ms"].as_i64().map(|ms| format!("gap {ms} ms, ")).unwrap_or_default();
+    let so_far = if measured["settled"] == true { "" } else { " so far" };
+    Some(format!("{gap}disturbance {} ms{so_far}", measured["disturbance_ms"].as_i64()?))
+}
+
+/// How long a finished switch took.
+pub fn took(switch: &Value) -> Option<String> {
+    Some(format!("{:.1} s", switch["measured"]["switching_ms"].as_f64()? / 1000.0))
 }

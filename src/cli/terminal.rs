@@ -34,6 +34,10 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+pub fn joined(list: &Value, between: &str) -> String {
+    items(list).iter().map(text).collect::<Vec<_>>().join(between)
+}
+
 pub fn table<const N: usize>(indent: &str, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let rows: Vec<_> =
         std::iter::once(header.map(String::from)).chain(rows).map(|row| row.map(|cell| plain(&cell))).collect();

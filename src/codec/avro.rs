@@ -14,9 +14,12 @@ use super::CodecError;
 const MAX_ALLOCATION_BYTES: usize = 16 << 20;
 
 /// Definitions that several schemas refer to.
-const SHARED: [&str; 3] =
-    [include_str!("schemas/lane.v1.avsc"), include_str!("schemas/fed.v1.avsc"), include_str!("schemas/gate.v1.avsc")];
-
+const SHARED: [&str; 4] = [
+    include_str!("schemas/lane.v1.avsc"),
+    include_str!("schemas/fed.v1.avsc"),
+    include_str!("schemas/replayed.v1.avsc"),
+    include_str!("schemas/gate.v1.avsc"),
+];
 const VERSION: u8 = 1;
 
 pub struct Format {

@@ -1,10 +1,13 @@
-//! Records on the control topic: a text key, and a plan or a presence in versioned Avro.
+//! Records on the control topic: a text key, and a plan, a presence or floors in versioned Avro.
+
+use serde::{Deserialize, Serialize};
 
 use super::CodecError;
 use super::avro::Format;
-use crate::model::{Plan, Presence, Sequence};
+use crate::model::{Floor, Plan, Presence, Sequence};
 
 static PLAN: Format = Format::new(include_str!("schemas/plan.v1.avsc"));
+static FLOORS: Format = Format::new(include_str!("schemas/floors.v1.avsc"));
 static PRESENCE: Format = Format::new(include_str!("schemas/presence.v1.avsc"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +22,9 @@ pub enum Key<'a> {
         pipeline: &'a str,
         replica: &'a str,
     },
+    Floors {
+        pipeline: &'a str,
+    },
 }
 
 impl<'a> Key<'a> {
@@ -26,6 +32,7 @@ impl<'a> Key<'a> {
         match self {
             Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
             Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
+            Key::Floors { pipeline } => format!("{pipeline}/floors"),
         }
     }
 
@@ -36,9 +43,15 @@ impl<'a> Key<'a> {
                 Some(Key::Plan { pipeline, sequence: Sequence(sequence.parse().ok()?), proposal })
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
+            [pipeline, "floors"] => Some(Key::Floors { pipeline }),
             _ => None,
         }
     }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Floors {
+    floors: Vec<Floor>,
 }
 
 pub fn encode_plan(plan: &Plan) -> Result<Vec<u8>, CodecError> {
@@ -55,4 +68,12 @@ pub fn encode_presence(presence: &Presence) -> Result<Vec<u8>, CodecError> {
 
 pub fn decode_presence(bytes: &[u8]) -> Result<Presence, CodecError> {
     PRESENCE.decode(bytes)
+}
+
+pub fn encode_floors(floors: &[Floor]) -> Result<Vec<u8>, CodecError> {
+    FLOORS.encode(&Floors { floors: floors.to_vec() })
+}
+
+pub fn decode_floors(bytes: &[u8]) -> Result<Vec<Floor>, CodecError> {
+    FLOORS.decode(bytes).map(|Floors { floors }| floors)
 }

@@ -2,12 +2,16 @@
 
 use std::str::FromStr;
 
-use crate::model::{Epoch, Sequence, SourceOffset, Stamp};
+use crate::model::{Epoch, Sequence, SourceOffset, Stamp, StampKind};
 
 /// Replaces the contents of `buffer`, so that stamping a record allocates nothing.
 pub fn encode(stamp: &Stamp, buffer: &mut Vec<u8>) {
     buffer.clear();
-    buffer.extend_from_slice(if stamp.live { b"1.L" } else { b"1.S" });
+    buffer.extend_from_slice(match stamp.kind {
+        StampKind::Shadow => b"1.S",
+        StampKind::Live => b"1.L",
+        StampKind::Replayed => b"1.R",
+    });
     for number in [stamp.epoch.0, stamp.run.0, stamp.source.into(), stamp.partition.into(), stamp.offset.0] {
         buffer.push(b'.');
         buffer.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
@@ -20,9 +24,10 @@ pub fn decode(bytes: &[u8]) -> Option<Stamp> {
     }
     let fields = &mut std::str::from_utf8(bytes).ok()?.strip_prefix("1.")?.split('.');
     let stamp = Stamp {
-        live: match fields.next()? {
-            "L" => true,
-            "S" => false,
+        kind: match fields.next()? {
+            "S" => StampKind::Shadow,
+            "L" => StampKind::Live,
+            "R" => StampKind::Replayed,
             _ => return None,
         },
         epoch: Epoch(number(fields)?),

@@ -7,17 +7,50 @@ use crate::model::*;
 use crate::switching::samples;
 
 fn plan() -> Plan {
-    let mut plan = samples::attempt("WDY", Match::Header, Stage::Cut).advanced(Stage::Commit, |attempt, switch| {
-        attempt.end = vec![LaneOffset(41), LaneOffset(7)];
-        attempt.new.lane.revision = Some("2.4.1".into());
+    let ranges = vec![Range { partition: 1, from: 5, to: 9 }];
+    let delivered = Some(Stretch { topic: "blue.out".into(), epoch: Epoch(1), ranges: ranges.clone() });
+    let idempotency = Some(Idempotency { key: "release-7".into(), body_digest: "00ff".into() });
+    let cut = samples::attempt("WDY", Match::Header, Stage::Cut);
+    let mut plan = samples::committed(&cut, &[41, 7]).amended(|attempt, switch| {
+        (attempt.new.lane.revision, attempt.terms.delay_ms) = (Some("2.4.1".into()), Some(500));
         (switch.actor, switch.reason) = ("ci".into(), Some("release <2.4.1> ✓".into()));
-        switch.idempotency = Some(Idempotency { key: "release-7".into(), body_digest: "00ff".into() });
-        switch.hazards = vec![Hazard::Disorder];
+        (switch.idempotency, switch.delivered) = (idempotency.clone(), delivered.clone());
+        (switch.hazards, switch.measured.gap_ms) = (vec![Hazard::Disorder], Some(13));
+        switch.measured.book(Phase::Synchronization, Time::span(89));
+        switch.report(Hazard::Loss, Some("blue.in"), ranges[0]);
         switch.note("a note");
     });
-    let lane = Lane::sample("red", Match::None);
-    plan.seals.push(Seal { lane, epoch: Epoch(1), offsets: vec![LaneOffset(3); 2], at: Time(1_700_000_000_000) });
+    let (lane, at) = (Lane::sample("red", Match::None), Time(1_700_000_000_000));
+    plan.seals.push(Seal { lane, epoch: Epoch(1), offsets: vec![LaneOffset(3); 2], stop: Stop::Immediate, at });
+    plan.replays.push(Replay {
+        number: 4,
+        cause: "s".into(),
+        topic: "blue.in".into(),
+        epoch: Some(Epoch(1)),
+        ranges: ranges.clone(),
+        delivered,
+        pace: Pace::Beside,
+        hazards: vec![Hazard::Disorder],
+        splits: true,
+        expendable: false,
+    });
+    plan.replay_reports.push(ReplayReport {
+        id: "r".into(),
+        ranges,
+        hazards: vec![Hazard::Duplicates],
+        actor: "ci".into(),
+        idempotency,
+        requested_at: at,
+        finished_at: Some(at),
+        inputs: 3,
+        failure: Some("a cause".into()),
+    });
     plan
+}
+
+fn replayed(number: i64) -> Replayed {
+    let span = Some(Span { from: SourceOffset(number - 1), to: SourceOffset(number) });
+    Replayed { number, next: number, count: number, taken: span, skipped: span }
 }
 
 fn fed() -> Option<Fed> {
@@ -38,12 +71,15 @@ fn feed(lanes: usize, name: &str, number: i64) -> FeedState {
         commits: number,
         served: SourceOffset(number),
         cursors: vec![cursor; lanes],
+        replays: vec![replayed(number); lanes.min(MAX_HAND_OVERS + MAX_REQUESTED_REPLAYS)],
     }
 }
 
 fn gate() -> GateState {
-    let (sequence, epoch, position) = (Sequence(5), Epoch(2), LaneOffset(10));
-    GateState { partition: 3, sequence, commits: 9, epoch, position, closed_at: Some(LaneOffset(41)) }
+    let breaches = Breaches { unstamped: 1, repeated: 2, reordered: 3, moved: 4 };
+    let [first_at, last_at, after] = [20, 30, 10].map(|ms| Some(Time(1_700_000_000_000 + ms)));
+    let passage = Passage { epoch: Epoch(2), position: LaneOffset(10), breaches, first_at, last_at, after };
+    GateState { partition: 3, sequence: Sequence(5), commits: 9, passages: vec![passage] }
 }
 
 fn presence() -> Presence {
@@ -51,9 +87,18 @@ fn presence() -> Presence {
     Presence {
         sent_at: Time(1_700_000_000_000),
         lanes: samples::lanes(Match::Header),
-        feeds: vec![FeedAck { partition: 1, sequence: Sequence(5), commits: 8, unread: 2, lanes }],
+        feeds: vec![FeedAck {
+            partition: 1,
+            sequence: Sequence(5),
+            commits: 8,
+            unread: 2,
+            lanes,
+            replays: vec![replayed(7)],
+        }],
         gates: vec![gate()],
         cannot_feed: None,
+        cannot_replay: Some("a cause".into()),
+        stalled: Some(Note { epoch: Epoch(1), text: "a stall".into() }),
         waiting_for: Some(Note { epoch: Epoch(2), text: "a reason".into() }),
         problems: vec!["a problem".into()],
     }
@@ -77,6 +122,8 @@ fn assert_golden<T: Debug + PartialEq, B: AsRef<[u8]>>(
 fn version_1_of_each_record_opens_whole() {
     assert_golden("plan.v1.bin", plan(), control::encode_plan, control::decode_plan);
     assert_golden("presence.v1.bin", presence(), control::encode_presence, control::decode_presence);
+    let floor = Floor { epoch: Epoch(2), inputs: vec![LaneOffset(5), LaneOffset(0)], results: vec![LaneOffset(3)] };
+    assert_golden("floors.v1.bin", vec![floor], |floors| control::encode_floors(floors), control::decode_floors);
     assert_golden("feed.v1.txt", feed(2, "green", 300), metadata::encode_feed, metadata::decode_feed);
     assert_golden("gate.v1.txt", gate(), metadata::encode_gate, metadata::decode_gate);
 }
@@ -84,10 +131,19 @@ fn version_1_of_each_record_opens_whole() {
 #[test]
 fn version_1_of_the_stamp_opens_whole() {
     let (golden, mut written) = (include_bytes!("golden/stamp.v1.txt"), Vec::new());
-    let value =
-        Stamp { live: true, epoch: Epoch(3), run: Sequence(17), source: 0, partition: 2, offset: SourceOffset(8120) };
+    let value = Stamp {
+        kind: StampKind::Live,
+        epoch: Epoch(3),
+        run: Sequence(17),
+        source: 0,
+        partition: 2,
+        offset: SourceOffset(8120),
+    };
     stamp::encode(&value, &mut written);
     assert_eq!((stamp::decode(golden), &written[..]), (Some(value), &golden[..]));
+    for (kind, text) in [(StampKind::Shadow, "1.S.3.17.0.2.8120"), (StampKind::Replayed, "1.R.3.17.0.2.8120")] {
+        assert_eq!(stamp::decode(text.as_bytes()), Some(Stamp { kind, ..value }));
+    }
     for other in ["", "1.L.3.17.0.2", "1.L.3.17.0.2.8120.1", "2.L.3.17.0.2.8120", "1.X.3.17.0.2.8120"] {
         assert_eq!(stamp::decode(other.as_bytes()), None);
     }
@@ -97,7 +153,8 @@ fn version_1_of_the_stamp_opens_whole() {
 fn version_1_of_the_control_keys_opens_whole() {
     let plan = control::Key::Plan { pipeline: "orders", sequence: Sequence(7), proposal: "a1" };
     let presence = control::Key::Presence { pipeline: "orders", replica: "b2" };
-    for (key, golden) in [(plan, "orders/plan/7/a1"), (presence, "orders/presence/b2")] {
+    let floors = control::Key::Floors { pipeline: "orders" };
+    for (key, golden) in [(plan, "orders/plan/7/a1"), (presence, "orders/presence/b2"), (floors, "orders/floors")] {
         assert_eq!((key.encode().as_str(), control::Key::decode(golden.as_bytes())), (golden, Some(key)));
     }
 }

@@ -129,6 +129,7 @@ fn lane(pipeline: &str, name: &str, mut section: Section) -> LaneSettings {
         output: section.optional("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
         revision: section.optional("revision", values::label),
         results: results(section.section("results")),
+        side_effects: section.optional("side_effects", values::boolean).unwrap_or_default(),
     };
     let max_in_flight = section.optional("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
     section.close();

@@ -9,7 +9,7 @@ use super::Job;
 use crate::kafka::plain::Message;
 use crate::switching::words;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Audit {
     pub inputs: usize,
     pub results: usize,
@@ -21,6 +21,24 @@ pub struct Audit {
     pub wrong: usize,
     /// The most times that one sink partition changes lane.
     pub lane_changes: usize,
+    /// The input behind each result that was lost, repeated or reordered.
+    pub harmed: Vec<Harmed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Harmed {
+    /// As the API names it.
+    pub hazard: &'static str,
+    pub partition: i32,
+    pub offset: i64,
+}
+
+impl Harmed {
+    /// Whether an incident of a switch's report covers it.
+    pub fn lies_in(&self, incident: &Value) -> bool {
+        let [from, to] = ["from_offset", "to_offset"].map(|key| incident[key].as_i64().unwrap_or_default());
+        incident["partition"] == self.partition && (from..to).contains(&self.offset)
+    }
 }
 
 impl Audit {
@@ -47,9 +65,12 @@ fn identity(result: &Message) -> (String, String) {
 
 /// Both topics must be in the order of their partitions' offsets.
 pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
-    let expected = source.iter().flat_map(|input| job.results(input, "", 1));
-    let ranks: HashMap<String, usize> =
-        expected.enumerate().map(|(rank, result)| (identity(&result).0, rank)).collect();
+    let expected =
+        source.iter().flat_map(|input| job.results(input, "", 1).into_iter().map(move |result| (input, result)));
+    let (inputs, identities): (Vec<_>, Vec<_>) = expected.map(|(input, result)| (input, identity(&result).0)).unzip();
+    let ranks: HashMap<String, usize> = identities.into_iter().zip(0..).collect();
+    let harmed =
+        |hazard, rank: usize| Harmed { hazard, partition: inputs[rank].partition, offset: inputs[rank].offset };
     let mut audit = Audit { inputs: source.len(), results: sink.len(), ..Audit::default() };
     let (mut seen, mut latest, mut lanes) = (HashSet::new(), HashMap::new(), HashMap::new());
     for result in sink {
@@ -58,10 +79,10 @@ pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
         let labelled = ours == [&("laneswitch-lane".to_string(), Some(lane.clone().into_bytes()))];
         match ranks.get(&identity).filter(|_| labelled) {
             None => audit.wrong += 1,
-            Some(rank) if !seen.insert(rank) => audit.repeated += 1,
+            Some(&rank) if !seen.insert(rank) => audit.harmed.push(harmed("duplicates", rank)),
             Some(&rank) => {
                 let latest = latest.entry(&result.key).or_insert(rank);
-                audit.reordered += usize::from(rank < *latest);
+                audit.harmed.extend((rank < *latest).then(|| harmed("disorder", rank)));
                 *latest = rank.max(*latest);
             }
         }
@@ -69,7 +90,9 @@ pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
         *changes += usize::from(std::mem::replace(current, lane) != *current);
         audit.lane_changes = audit.lane_changes.max(*changes);
     }
-    Audit { lost: ranks.len() - seen.len(), ..audit }
+    audit.harmed.extend(ranks.values().filter(|rank| !seen.contains(rank)).map(|&rank| harmed("loss", rank)));
+    let count = |hazard| audit.harmed.iter().filter(|harmed| harmed.hazard == hazard).count();
+    Audit { lost: count("loss"), repeated: count("duplicates"), reordered: count("disorder"), ..audit }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ mod private_kafka;
 mod tap;
 mod task;
 
-pub use audit::{Audit, audit};
+pub use audit::{Audit, Harmed, audit};
 pub use job::{Job, RunningJob};
 pub use load::{Load, input};
 pub use private_kafka::PrivateKafka;

@@ -11,7 +11,8 @@ pipelines:
     lanes:
       slow:
         group: NAME.slow.job
+        results: { match: header, per_input: one }
         max_in_flight: 1000
       fast:
         group: NAME.fast.job
-        results: { match: header }
+        results: { match: header, per_input: one }

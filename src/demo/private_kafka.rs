@@ -78,6 +78,7 @@ fn properties(address: SocketAddr, controller: SocketAddr) -> String {
         controller.listener.names=CONTROLLER
         listeners=PLAINTEXT://{address},CONTROLLER://{controller}
         log.dirs=data
+        log.cleaner.backoff.ms=500
         auto.create.topics.enable=false
         group.initial.rebalance.delay.ms=0
         offsets.topic.num.partitions=2

@@ -124,18 +124,27 @@ impl Reader {
 
     /// Nothing more of these partitions is given out, not even what was fetched already.
     pub fn stop(&mut self, partitions: impl IntoIterator<Item = Partition>) -> Result<(), KafkaError> {
-        let mut list = TopicPartitionList::new();
-        for partition in partitions {
-            if let Some(topic) = self.assigned.remove(&partition) {
-                list.add_partition(&topic, partition);
-            }
-        }
-        if list.count() == 0 {
+        let stopped: Vec<_> = partitions.into_iter().filter_map(|p| self.assigned.remove_entry(&p)).collect();
+        if stopped.is_empty() {
             return Ok(());
+        }
+        let mut list = TopicPartitionList::new();
+        for (partition, topic) in stopped {
+            list.add_partition(&topic, partition);
         }
         // SAFETY: the messages are live.
         self.batch.retain(|message| self.assigned.contains_key(&unsafe { (*message.ptr()).partition }));
         self.consumer.incremental_unassign(&list).map_err(|error| KafkaError::of("unassign partitions", error))
+    }
+
+    pub fn stop_all(&mut self) -> Result<(), KafkaError> {
+        self.stop(self.partitions().collect::<Vec<_>>())
+    }
+
+    /// Reads exactly these partitions of `topic`. Those that it reads already go on from where they are.
+    pub fn follow(&mut self, topic: &str, mut from: BTreeMap<Partition, i64>) -> Result<(), KafkaError> {
+        self.stop(self.partitions().filter(|partition| from.remove(partition).is_none()).collect::<Vec<_>>())?;
+        self.read(from.into_iter().map(|(partition, offset)| (topic, partition, Some(offset))))
     }
 
     pub fn partitions(&self) -> impl Iterator<Item = Partition> {

@@ -19,6 +19,8 @@ pub struct Lane {
     /// The job's consumer group.
     pub group: String,
     pub results: Results,
+    /// Whether it must never be fed an input that another lane also gets.
+    pub side_effects: bool,
     pub revision: Option<String>,
 }
 
@@ -48,6 +50,15 @@ pub enum PerInput {
     Many,
 }
 
+/// How many results have broken each of a lane's declarations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breaches {
+    pub unstamped: i64,
+    pub repeated: i64,
+    pub reordered: i64,
+    pub moved: i64,
+}
+
 impl Lane {
     /// The configuration keys in which two definitions differ. `revision` is only a label, so it is not among them.
     pub fn differences(&self, other: &Lane) -> Vec<&'static str> {
@@ -56,6 +67,7 @@ impl Lane {
             ("output", self.output != other.output),
             ("group", self.group != other.group),
             ("results", self.results != other.results),
+            ("side_effects", self.side_effects != other.side_effects),
         ];
         keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
     }
@@ -74,6 +86,7 @@ impl Lane {
             output: format!("{name}.out"),
             group: format!("{name}.job"),
             results: Results { matching, ..Results::default() },
+            side_effects: false,
             revision: None,
         }
     }

@@ -1,21 +1,30 @@
 //! The vocabulary that every other module shares. Nothing here does I/O.
 
+mod attempt;
 mod lane;
+mod measured;
 mod plan;
 mod position;
 mod presence;
 mod progress;
+mod replay;
 mod stamp;
 mod switch;
 mod time;
 mod variant;
 
-pub use lane::{Delivery, Lane, MAX_LANES, Match, PerInput, Results};
-pub use plan::{Attempt, Feed, Feeding, Pass, Plan, Seal, Sink, Source, Stage, Tenure};
+pub use attempt::{Attempt, Stage, Terms};
+pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
+pub use measured::Measured;
+pub use plan::{Feed, Feeding, HISTORY_KEPT, Leaving, Pass, Plan, Seal, Sink, Source, Tenure};
 pub use position::{Epoch, LaneOffset, Partition, Sequence, SourceOffset};
 pub use presence::{FeedAck, LaneAck, Note, Presence};
-pub use progress::{Cursor, Fed, FeedState, GateState};
-pub use stamp::Stamp;
-pub use switch::{Idempotency, Request, Switch, SwitchState};
+pub use progress::{Cursor, Fed, FeedState, GateState, Passage};
+pub use replay::{
+    Floor, MAX_HAND_OVERS, MAX_REQUESTED_REPLAYS, Pace, Range, Replay, ReplayReport, ReplayRequest, Replayed, Span,
+    Stretch, Wanted,
+};
+pub use stamp::{Stamp, StampKind};
+pub use switch::{Idempotency, Incident, Request, Switch, SwitchState};
 pub use time::Time;
-pub use variant::{Hazard, Phase, Start, Stop, Variant, WarmUp};
+pub use variant::{HandOver, Hazard, Phase, Start, Stop, Variant, WarmUp};

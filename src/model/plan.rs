@@ -4,7 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Epoch, Lane, LaneOffset, Phase, Sequence, SourceOffset, Switch, Time, Variant, WarmUp};
+use super::{
+    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Phase, Replay, ReplayReport, Sequence, SourceOffset, Stage,
+    Start, Stop, Switch, Time, WarmUp,
+};
+
+pub const HISTORY_KEPT: usize = 100;
+/// The history also ends where it has this many ranges of offsets, so that a plan fits in one Kafka record.
+const HISTORY_RANGES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -13,12 +20,20 @@ pub struct Plan {
     pub epoch: Epoch,
     pub source: Source,
     pub sink: Sink,
-    /// The old lane, for as long as there is an attempt.
+    /// The lane that owns new input. `Commit` replaces it.
     pub serving: Tenure,
+    /// Those that served before it and are not yet closed in every sink partition, oldest first.
+    pub leaving: Vec<Leaving>,
     pub attempt: Option<Attempt>,
+    /// In the order in which they are fed.
+    pub replays: Vec<Replay>,
+    /// The latest replay number handed out.
+    pub replay_number: i64,
     pub seals: Vec<Seal>,
     /// Newest first. The attempt, if there is one, belongs to the first.
     pub switches: Vec<Switch>,
+    /// Newest first.
+    pub replay_reports: Vec<ReplayReport>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,36 +57,22 @@ pub struct Sink {
 pub struct Tenure {
     pub lane: Lane,
     pub epoch: Epoch,
-    /// S: none of this tenure's results lies below these offsets of the lane's output. Empty until known.
+    /// None of this tenure's live inputs lies below these offsets of the lane's input. Empty until known.
+    pub first_inputs: Vec<LaneOffset>,
+    /// S: none of its results lies below these offsets of the lane's output. Empty until known.
     pub start: Vec<LaneOffset>,
+    /// Whether its results pass while the lane before it still drains.
+    pub overtakes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Attempt {
-    pub stage: Stage,
-    /// The plan with which the stage began. Acknowledgements of earlier ones say nothing about it.
-    pub since: Sequence,
-    pub variant: Variant,
-    pub warmup_ms: i64,
-    pub timeout_ms: i64,
-    pub new: Tenure,
-    /// Whether stamps tell the new lane's live results from the others. Otherwise a fence must.
-    pub by_stamp: bool,
-    /// H: all of the old lane's results lie below these offsets of its output. Empty before `Commit`.
+pub struct Leaving {
+    pub tenure: Tenure,
+    /// Where its output is closed: H from a fence, or G where the end nodes stopped. Empty while it drains.
     pub end: Vec<LaneOffset>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    /// Waiting for every replica to know the new lane.
-    Gather,
-    /// The old lane serves while the new one warms up, or finishes what earlier attempts left it.
-    Prepare,
-    /// The old lane is not fed, and drains. This can still be undone without a trace.
-    Cut,
-    Commit,
-    Abort,
+    pub stop: Stop,
+    /// The plan that replaced it.
+    pub since: Sequence,
 }
 
 /// Where a former lane's output was closed. Results at or above it are strays.
@@ -80,6 +81,7 @@ pub struct Seal {
     pub lane: Lane,
     pub epoch: Epoch,
     pub offsets: Vec<LaneOffset>,
+    pub stop: Stop,
     pub at: Time,
 }
 
@@ -89,6 +91,8 @@ pub struct Feed {
     pub lane: Lane,
     pub epoch: Epoch,
     pub feeding: Feeding,
+    /// Whether its shadow copies may run ahead of a serving lane that takes no more.
+    pub may_overtake: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +112,15 @@ pub struct Pass {
     pub tenure: Tenure,
     /// Empty while the stretch is open.
     pub end: Vec<LaneOffset>,
+    /// Whether it must stay where it is for now.
+    pub held: bool,
+}
+
+impl Tenure {
+    /// The floor from which it begins.
+    pub fn floor(&self) -> Floor {
+        Floor { epoch: self.epoch, inputs: self.first_inputs.clone(), results: self.start.clone() }
+    }
 }
 
 impl Plan {
@@ -123,46 +136,91 @@ impl Plan {
         self.attempt.as_ref().map(|attempt| attempt.stage)
     }
 
-    fn committed(&self) -> Option<&Attempt> {
-        self.attempt.as_ref().filter(|attempt| attempt.stage == Stage::Commit)
+    /// Those whose results are passing or due, oldest first.
+    pub fn tenures(&self) -> impl Iterator<Item = &Tenure> {
+        self.leaving.iter().map(|leaving| &leaving.tenure).chain([&self.serving])
     }
 
-    /// The lane that owns new input.
-    pub fn active(&self) -> &Lane {
-        &self.committed().map_or(&self.serving, |attempt| &attempt.new).lane
+    /// Those that a new switch would have to stop.
+    pub fn unstopped(&self) -> impl Iterator<Item = &Tenure> {
+        let draining = self.leaving.iter().filter(|leaving| leaving.stop == Stop::Drain);
+        draining.map(|leaving| &leaving.tenure).chain([&self.serving])
+    }
+
+    /// Whether a tenure on the lane of this name is passing or due.
+    pub fn is_open(&self, lane: &str) -> bool {
+        self.tenures().any(|tenure| tenure.lane.name == lane)
     }
 
     pub fn lanes_in_use(&self) -> impl Iterator<Item = &Lane> {
-        std::iter::once(&self.serving.lane).chain(self.attempt.iter().map(|attempt| &attempt.new.lane))
+        let mut lanes: Vec<&Lane> = Vec::new();
+        for tenure in self.tenures().chain(self.attempt.iter().map(|attempt| &attempt.new)) {
+            if lanes.iter().all(|lane| lane.name != tenure.lane.name) {
+                lanes.push(&tenure.lane);
+            }
+        }
+        lanes.into_iter()
     }
 
     pub fn unfinished(&self) -> Option<&Switch> {
         self.attempt.as_ref().and(self.switches.first())
     }
 
+    pub fn hand_overs(&self) -> impl Iterator<Item = &Replay> {
+        self.replays.iter().filter(|replay| replay.is_hand_over())
+    }
+
+    /// Whether an earlier switch has left a lane undrained, or input that is yet to be handed over.
+    pub fn has_loose_ends(&self) -> bool {
+        self.unstopped().count() > 1 || self.hand_overs().next().is_some()
+    }
+
     /// The lanes to feed. The first one leads: it alone sets the pace of the shared read.
     pub fn feeds(&self) -> Vec<Feed> {
-        let feed = |tenure: &Tenure, feeding| Feed { lane: tenure.lane.clone(), epoch: tenure.epoch, feeding };
-        let old = feed(&self.serving, Feeding::Live);
-        let Some(attempt) = &self.attempt else { return vec![old] };
+        let may_overtake = self.attempt.as_ref().is_some_and(|attempt| attempt.variant.stop == Stop::Immediate);
+        let feed = |tenure: &Tenure, feeding| Feed {
+            lane: tenure.lane.clone(),
+            epoch: tenure.epoch,
+            feeding,
+            may_overtake: may_overtake && feeding == Feeding::Shadow,
+        };
+        let serving = feed(&self.serving, Feeding::Live);
+        let Some(attempt) = &self.attempt else { return vec![serving] };
         match attempt.stage {
             Stage::Prepare if attempt.variant.warm_up == WarmUp::Before => {
-                vec![old, feed(&attempt.new, Feeding::Shadow)]
+                vec![serving, feed(&attempt.new, Feeding::Shadow)]
             }
-            Stage::Gather | Stage::Prepare | Stage::Abort => vec![old],
             Stage::Cut if attempt.feeds_during_cut() => vec![feed(&attempt.new, Feeding::Trial)],
             Stage::Cut => vec![],
-            Stage::Commit => vec![feed(&attempt.new, Feeding::Live)],
+            Stage::Gather | Stage::Prepare | Stage::Commit | Stage::Abort => vec![serving],
         }
     }
 
     /// What to pass to the sink, in order.
     pub fn passes(&self) -> Vec<Pass> {
-        let pass = |tenure: &Tenure, end: &[LaneOffset]| Pass { tenure: tenure.clone(), end: end.to_vec() };
-        match self.committed() {
-            Some(attempt) => vec![pass(&self.serving, &attempt.end), pass(&attempt.new, &[])],
-            None => vec![pass(&self.serving, &[])],
-        }
+        let attempt = self.attempt.as_ref();
+        let stopped = attempt.is_some_and(|a| (a.stage, a.variant.stop) == (Stage::Cut, Stop::Immediate));
+        let leaving = (self.leaving.iter()).map(|leaving| Pass {
+            tenure: leaving.tenure.clone(),
+            end: leaving.end.clone(),
+            held: stopped,
+        });
+        let held = stopped || attempt.is_some_and(|attempt| attempt.held);
+        leaving.chain([Pass { tenure: self.serving.clone(), end: Vec::new(), held }]).collect()
+    }
+
+    pub fn phase(&self) -> Option<Phase> {
+        let Attempt { stage, variant, held, .. } = self.attempt.as_ref()?;
+        let syncs = variant.hand_over == HandOver::Sync;
+        Some(match stage {
+            Stage::Gather | Stage::Prepare => Phase::Determination,
+            Stage::Cut if syncs && variant.start == Start::Immediate => Phase::Synchronization,
+            Stage::Cut => Phase::Preparation,
+            Stage::Commit if *held && (!syncs || self.hand_overs().next().is_none()) => Phase::Preparation,
+            Stage::Commit if syncs && self.hand_overs().next().is_some() => Phase::Synchronization,
+            Stage::Commit if !variant.phases().contains(&Phase::Reactivation) => Phase::Preparation,
+            Stage::Commit | Stage::Abort => Phase::Reactivation,
+        })
     }
 
     /// A copy to change and publish as the next plan.
@@ -170,33 +228,43 @@ impl Plan {
         Plan { sequence: self.sequence.next(), ..self.clone() }
     }
 
-    /// The next plan, with the attempt moved to `stage`.
-    pub fn advanced(&self, stage: Stage, change: impl FnOnce(&mut Attempt, &mut Switch)) -> Plan {
+    /// The next plan, with a change to the attempt or its switch.
+    pub fn amended(&self, change: impl FnOnce(&mut Attempt, &mut Switch)) -> Plan {
         let mut next = self.successor();
         if let (Some(attempt), Some(switch)) = (&mut next.attempt, next.switches.first_mut()) {
-            (attempt.stage, attempt.since) = (stage, next.sequence);
             change(attempt, switch);
         }
         next
     }
+
+    /// The same, with the attempt moved to `stage`.
+    pub fn advanced(&self, stage: Stage, change: impl FnOnce(&mut Attempt, &mut Switch)) -> Plan {
+        self.amended(|attempt, switch| {
+            (attempt.stage, attempt.since) = (stage, self.sequence.next());
+            change(attempt, switch);
+        })
+    }
+
+    /// Makes this plan ready to follow `before`: books the time since to the phase that was under way, and bounds the
+    /// history.
+    pub fn following(mut self, before: &Plan, now: Time) -> Plan {
+        if let (Some(phase), Some(attempt), Some(was)) = (before.phase(), &before.attempt, before.unfinished())
+            && let Some(switch) = self.switches.iter_mut().find(|switch| switch.id == was.id)
+        {
+            switch.measured.book(phase, now.since(attempt.clocked_at));
+        }
+        self.attempt.iter_mut().for_each(|attempt| attempt.clocked_at = now);
+        trim(&mut self.switches, Switch::ranges, |switch| self.replays.iter().any(|r| r.cause == switch.id));
+        trim(&mut self.replay_reports, |report| report.ranges.len(), |report| report.finished_at.is_none());
+        self
+    }
 }
 
-impl Attempt {
-    /// Whether the new lane must be paused and fenced at the cut, to tell its warm-up's results from the real ones.
-    pub fn fences_new_lane(&self) -> bool {
-        self.variant.warm_up == WarmUp::Before && !self.by_stamp
-    }
-
-    fn feeds_during_cut(&self) -> bool {
-        self.variant.warm_up != WarmUp::None && !self.fences_new_lane()
-    }
-
-    pub fn phase(&self) -> Phase {
-        match self.stage {
-            Stage::Gather | Stage::Prepare => Phase::Determination,
-            Stage::Cut => Phase::Preparation,
-            Stage::Commit if self.variant.warm_up == WarmUp::None => Phase::Preparation,
-            Stage::Commit | Stage::Abort => Phase::Reactivation,
-        }
-    }
+/// Drops the oldest entries, but neither the newest nor one that is `needed`.
+fn trim<T>(history: &mut Vec<T>, ranges: impl Fn(&T) -> usize, needed: impl Fn(&T) -> bool) {
+    let (mut entries, mut weight) = (0, 0);
+    history.retain(|entry| {
+        (entries, weight) = (entries + 1, weight + ranges(entry));
+        entries == 1 || (entries <= HISTORY_KEPT && weight <= HISTORY_RANGES) || needed(entry)
+    });
 }

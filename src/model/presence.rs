@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Epoch, Fed, GateState, Lane, Partition, Sequence, Time};
+use super::{Epoch, Fed, GateState, Lane, Partition, Replayed, Sequence, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Presence {
@@ -14,19 +14,22 @@ pub struct Presence {
     pub gates: Vec<GateState>,
     /// Why it cannot feed an attempt's new lane.
     pub cannot_feed: Option<Note>,
-    /// What an attempt waits for, if this replica coordinates it.
+    /// Why it cannot read for a replay.
+    pub cannot_replay: Option<String>,
+    /// If this replica coordinates: what an attempt waits for, and how the serving lane has stalled.
     pub waiting_for: Option<Note>,
+    pub stalled: Option<Note>,
     pub problems: Vec<String>,
 }
 
-/// A sentence about one attempt.
+/// A sentence about one attempt or tenure.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub epoch: Epoch,
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FeedAck {
     pub partition: Partition,
     pub sequence: Sequence,
@@ -34,6 +37,7 @@ pub struct FeedAck {
     /// Source offsets that the shared read has yet to reach.
     pub unread: i64,
     pub lanes: Vec<LaneAck>,
+    pub replays: Vec<Replayed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +51,10 @@ pub struct LaneAck {
 }
 
 impl FeedAck {
+    pub fn replay(&self, number: i64) -> Option<&Replayed> {
+        self.replays.iter().find(|replayed| replayed.number == number)
+    }
+
     pub fn lane(&self, name: &str) -> Option<&LaneAck> {
         self.lanes.iter().find(|ack| ack.lane == name)
     }

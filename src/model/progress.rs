@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Epoch, Feeding, LaneOffset, Partition, Sequence, SourceOffset};
+use super::{Breaches, Epoch, Feeding, LaneOffset, Partition, Replayed, Sequence, SourceOffset, Time};
 
 /// PRE's state for one source partition.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FeedState {
     /// The plan applied.
     pub sequence: Sequence,
@@ -14,6 +14,7 @@ pub struct FeedState {
     /// Every input below this belongs to a lane for good.
     pub served: SourceOffset,
     pub cursors: Vec<Cursor>,
+    pub replays: Vec<Replayed>,
 }
 
 /// How far one lane has been fed from one partition.
@@ -36,15 +37,30 @@ pub struct Fed {
 }
 
 /// The end node's state for one sink partition. It is also its acknowledgement.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GateState {
     pub partition: Partition,
     pub sequence: Sequence,
     pub commits: i64,
-    /// The tenure whose results are passing.
+    /// One for each of that plan's passes.
+    pub passages: Vec<Passage>,
+}
+
+/// How far one tenure's results have been passed to one sink partition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passage {
     pub epoch: Epoch,
-    /// The next offset to read in that lane's output.
+    /// The next offset to read in the lane's output.
     pub position: LaneOffset,
-    /// Where the previous lane's output was closed.
-    pub closed_at: Option<LaneOffset>,
+    pub breaches: Breaches,
+    /// When its first and its latest result were committed to the sink, and the latest of any earlier tenure.
+    pub first_at: Option<Time>,
+    pub last_at: Option<Time>,
+    pub after: Option<Time>,
+}
+
+impl GateState {
+    pub fn passage(&self, epoch: Epoch) -> Option<&Passage> {
+        self.passages.iter().find(|passage| passage.epoch == epoch)
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hazard, Time, Variant};
+use super::{Hazard, Measured, Range, Stretch, Time, Variant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -12,9 +12,11 @@ pub struct Request {
     /// `None` is `auto`.
     pub variant: Option<Variant>,
     pub warmup: Option<Duration>,
+    pub delay: Option<Duration>,
     pub timeout: Option<Duration>,
     pub accept: Vec<Hazard>,
     pub if_active: Option<String>,
+    pub supersede: bool,
     pub actor: String,
     pub reason: Option<String>,
     pub idempotency: Option<Idempotency>,
@@ -44,6 +46,19 @@ pub struct Switch {
     pub finished_at: Option<Time>,
     /// What a reader should know: why it was aborted, or that the new lane could not be tried.
     pub notes: Vec<String>,
+    pub measured: Measured,
+    pub incidents: Vec<Incident>,
+    /// Inputs with a result here were not lost, even if an incident's range covers them.
+    pub delivered: Option<Stretch>,
+}
+
+/// Inputs that were or may have been lost, repeated or reordered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Incident {
+    pub hazard: Hazard,
+    /// `None` is the source.
+    pub topic: Option<String>,
+    pub range: Range,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +73,36 @@ pub enum SwitchState {
 impl Switch {
     const MAX_NOTES: usize = 4;
     const MAX_NOTE_CHARS: usize = 400;
+
+    /// Adds an incident, or widens the one that it has for this hazard and partition.
+    pub fn report(&mut self, hazard: Hazard, topic: Option<&str>, range: Range) {
+        let same = |known: &&mut Incident| {
+            (known.hazard, known.topic.as_deref(), known.range.partition) == (hazard, topic, range.partition)
+        };
+        match self.incidents.iter_mut().find(same) {
+            Some(Incident { range: known, .. }) => {
+                (known.from, known.to) = (known.from.min(range.from), known.to.max(range.to));
+            }
+            None => self.incidents.push(Incident { hazard, topic: topic.map(String::from), range }),
+        }
+    }
+
+    /// The ranges of the source that it may have lost.
+    pub fn lost(&self) -> impl Iterator<Item = Range> {
+        let losses = self.incidents.iter().filter(|found| found.hazard == Hazard::Loss && found.topic.is_none());
+        losses.map(|incident| incident.range)
+    }
+
+    /// How many ranges of offsets it stores.
+    pub fn ranges(&self) -> usize {
+        self.incidents.len() + self.delivered.as_ref().map_or(0, |stretch| stretch.ranges.len())
+    }
+
+    pub fn end(&mut self, state: SwitchState, now: Time) {
+        (self.state, self.finished_at) = (state, Some(now));
+        self.measured.switching_ms = Some(Time::millis(now.since(self.requested_at)));
+        self.measured.settled = state != SwitchState::Completed || self.measured.cut_at.is_none();
+    }
 
     /// Adds a note, keeping the latest few.
     pub fn note(&mut self, note: &str) {

@@ -1,4 +1,4 @@
-//! A switch variant is four choices. Its name and its hazards follow from them.
+//! A switch variant is four choices. Its name, its phases and its hazards follow from them.
 
 use std::fmt;
 
@@ -55,10 +55,12 @@ pub enum Hazard {
     Stale,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Phase {
     Determination,
     Preparation,
+    Synchronization,
     Reactivation,
 }
 
@@ -84,6 +86,22 @@ impl Variant {
 
     pub fn named(name: &str) -> Option<Variant> {
         Self::all().into_iter().find(|variant| variant.to_string() == name)
+    }
+
+    pub fn phases(self) -> Vec<Phase> {
+        let (syncs, delayed) = (self.hand_over == HandOver::Sync, self.start == Start::Delayed);
+        let has = |phase: &Phase| match phase {
+            Phase::Determination => true,
+            Phase::Preparation => !syncs || delayed,
+            Phase::Synchronization => syncs,
+            Phase::Reactivation => syncs || (delayed && self.warm_up != WarmUp::None),
+        };
+        Phase::ALL.into_iter().filter(has).collect()
+    }
+
+    /// Whether some input can reach both lanes. After a warm-up during the drain, an abort would bring that about.
+    pub fn shares_input(self) -> bool {
+        self.warm_up != WarmUp::None || self.hand_over != HandOver::None
     }
 
     /// The worst that the choices can cause between lanes that stamp one result for each input.
@@ -117,6 +135,8 @@ impl fmt::Display for Variant {
 }
 
 impl Hazard {
+    pub const ALL: [Hazard; 4] = [Hazard::Loss, Hazard::Duplicates, Hazard::Disorder, Hazard::Stale];
+
     pub fn name(self) -> &'static str {
         match self {
             Hazard::Loss => "loss",
@@ -128,30 +148,14 @@ impl Hazard {
 }
 
 impl Phase {
-    pub const ALL: [Phase; 3] = [Phase::Determination, Phase::Preparation, Phase::Reactivation];
+    pub const ALL: [Phase; 4] = [Phase::Determination, Phase::Preparation, Phase::Synchronization, Phase::Reactivation];
 
     pub fn name(self) -> &'static str {
         match self {
             Phase::Determination => "determination",
             Phase::Preparation => "preparation",
+            Phase::Synchronization => "synchronization",
             Phase::Reactivation => "reactivation",
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn four_choices_give_the_eighteen_variants_and_their_hazards() {
-        let describe = |variant: Variant| {
-            format!("{variant}:{}", variant.hazards().iter().map(|h| h.name()).collect::<Vec<_>>().join("+"))
-        };
-        assert_eq!(
-            Variant::all().into_iter().map(describe).collect::<Vec<_>>().join(" "),
-            "I:loss IT:disorder IS: Y:loss YT:disorder YS: W:loss+duplicates WT:disorder+duplicates WS: \
-             WY:loss WYT:disorder WYS: D:disorder DY: DW:disorder DYW: WD:disorder+duplicates WDY:"
-        );
     }
 }

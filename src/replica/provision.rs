@@ -6,7 +6,7 @@ use super::Replica;
 use super::preflight::{self, Findings};
 use crate::config::{KafkaSettings, PipelineSettings, Problem};
 use crate::kafka::{Cluster, KafkaError, Watermark};
-use crate::model::{LaneOffset, SwitchState};
+use crate::model::{Hazard, LaneOffset, SwitchState};
 use crate::roles::Shared;
 use crate::roles::control::{Control, ControlError};
 use crate::switching::planner;
@@ -83,12 +83,15 @@ pub fn prepare(shared: &Shared, settings: &PipelineSettings, findings: &Findings
     else {
         return Ok(());
     };
-    let origins = preflight::origins(cluster, settings, cluster.partitions(&settings.source)?)?;
+    let sources = cluster.partitions(&settings.source)?;
+    let origins = preflight::origins(cluster, settings, sources)?;
     let origins = origins.map_err(|problem| Setback::Unfit(vec![problem]))?;
     // Nothing has been fed yet, so whatever the lane's output holds is not ours (invariant 4).
-    let start = cluster.watermarks(&initial.lane.output, cluster.partitions(&settings.sink)?, Watermark::End)?;
-    let start = start.into_iter().map(LaneOffset).collect();
-    let plan = planner::first(&settings.source, origins, &settings.sink, initial.lane.clone(), start);
+    let ends = |topic, count| {
+        cluster.watermarks(topic, count, Watermark::End).map(|e| e.into_iter().map(LaneOffset).collect())
+    };
+    let marks = [ends(&initial.lane.input, sources)?, ends(&initial.lane.output, cluster.partitions(&settings.sink)?)?];
+    let plan = planner::first(&settings.source, origins, &settings.sink, initial.lane.clone(), marks);
     if control.propose(&settings.name, &plan)? {
         tracing::info!(pipeline = settings.name, lane = settings.initial_lane, "started for the first time");
         return Ok(());
@@ -111,6 +114,9 @@ fn create(cluster: &Cluster, findings: &Findings) -> Result<(), KafkaError> {
 fn show_at_zero(metrics: &Metrics, pipeline: &str) {
     for outcome in [SwitchState::Completed, SwitchState::Aborted, SwitchState::Stuck] {
         metrics.switches.with_label_values(&[pipeline, outcome.name()]);
+    }
+    for hazard in Hazard::ALL {
+        metrics.incidents.with_label_values(&[pipeline, hazard.name()]);
     }
     metrics.gap_seconds.with_label_values(&[pipeline]);
     metrics.result_age_seconds.with_label_values(&[pipeline]);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::END;
-use super::pipeline::Pipeline;
+use super::pipeline::Shared;
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Watermark};
 use crate::model::LaneOffset;
@@ -11,59 +11,97 @@ use crate::switching::facts::{Answer, Facts, Mark, Query, Scanned};
 
 const SCAN_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub fn learn(pipeline: &Pipeline, facts: &mut Facts, query: Query) {
-    let cluster = &pipeline.shared.cluster;
-    let answer = match &query {
-        Query::Partitions { topic } => cluster.partitions(topic).map(Answer::Partitions),
-        Query::Watermarks { topic, partitions, mark } => {
-            let mark = match mark {
-                Mark::Start => Watermark::Start,
-                Mark::Stable => Watermark::Stable,
-                Mark::End => Watermark::End,
-            };
-            cluster.watermarks(topic, *partitions, mark).map(Answer::Watermarks)
-        }
-        Query::Committed { group, topic, partitions } => (cluster.committed(group, topic, *partitions))
-            .map(|offsets| Answer::Committed(offsets.into_iter().map(|offset| offset.map(LaneOffset)).collect())),
-        Query::Scan { topic, ranges, limit } => scan(pipeline, topic, ranges, *limit).map(Answer::Scan),
-    };
-    facts.learn(query, answer.map_err(|error| error.to_string()));
+pub struct Answers<'a> {
+    shared: &'a Shared,
+    pipeline: &'a str,
+    /// Kept between scans, since connecting costs more than most of them do.
+    reader: Option<Reader>,
 }
 
-fn scan(
-    pipeline: &Pipeline,
-    topic: &str,
-    ranges: &[(LaneOffset, LaneOffset)],
-    limit: usize,
-) -> Result<Vec<Scanned>, KafkaError> {
-    let mut scans: Vec<_> = ranges.iter().map(|&(next, _)| Scanned { records: Vec::new(), next }).collect();
-    let mut reader = Reader::new(&pipeline.shared.kafka.connection, &pipeline.group(END), Duration::from_millis(10))?;
-    // Beyond an open transaction a reader gets neither records nor word of the end.
-    let stable =
-        pipeline.shared.cluster.watermarks(topic, i32::try_from(ranges.len()).unwrap_or(0), Watermark::Stable)?;
-    let ends: Vec<_> = ranges.iter().zip(stable).map(|(&(_, to), stable)| to.min(LaneOffset(stable))).collect();
-    let wanted = (0..).zip(scans.iter().zip(&ends)).filter(|(_, (scan, end))| scan.next < **end);
-    reader.read(wanted.map(|(partition, (scan, _))| (topic, partition, Some(scan.next.0))))?;
-    let (deadline, mut found) = (Instant::now() + SCAN_TIMEOUT, 0);
-    while found < limit && reader.partitions().next().is_some() && Instant::now() < deadline {
-        let (partition, offset, stamp) = match reader.peek(Duration::from_millis(50))? {
-            None => continue,
-            Some(Event::End { partition, offset }) => (partition, offset, None),
-            Some(Event::Record(record)) => {
-                (record.partition(), record.offset(), Some(record.stamp().and_then(stamp::decode)))
+impl<'a> Answers<'a> {
+    pub fn new(shared: &'a Shared, pipeline: &'a str) -> Self {
+        Answers { shared, pipeline, reader: None }
+    }
+
+    /// Runs a decision again and again, until it has no more to ask.
+    pub fn settle<T>(&mut self, mut decide: impl FnMut(&Facts) -> Result<T, Query>) -> T {
+        self.reader.iter_mut().for_each(Reader::keep_house);
+        let mut facts = Facts::default();
+        loop {
+            match decide(&facts) {
+                Ok(decided) => return decided,
+                Err(query) => {
+                    let answer = self.answer(&query).map_err(|error| error.to_string());
+                    facts.learn(query, answer);
+                }
             }
-        };
-        reader.advance();
-        let (scan, end, offset) = (&mut scans[partition as usize], ends[partition as usize], LaneOffset(offset));
-        scan.next = offset.min(end);
-        if let Some(stamp) = stamp.filter(|_| offset < end) {
-            scan.records.push((offset, stamp));
-            (scan.next, found) = (offset.next(), found + 1);
-        }
-        if scan.next >= end {
-            reader.stop([partition])?;
         }
     }
-    reader.retire();
-    Ok(scans)
+
+    fn answer(&mut self, query: &Query) -> Result<Answer, KafkaError> {
+        let cluster = &self.shared.cluster;
+        match query {
+            Query::Partitions { topic } => match cluster.partitions(topic) {
+                Err(KafkaError::NoTopic(_)) => Ok(Answer::Partitions(0)),
+                count => count.map(Answer::Partitions),
+            },
+            Query::Watermarks { topic, partitions, mark } => {
+                let mark = match mark {
+                    Mark::Start => Watermark::Start,
+                    Mark::Stable => Watermark::Stable,
+                    Mark::End => Watermark::End,
+                };
+                cluster.watermarks(topic, *partitions, mark).map(Answer::Watermarks)
+            }
+            Query::Committed { group, topic, partitions } => (cluster.committed(group, topic, *partitions))
+                .map(|offsets| Answer::Committed(offsets.into_iter().map(|offset| offset.map(LaneOffset)).collect())),
+            Query::Scan { topic, ranges, limit } => self.scan(topic, ranges, *limit).map(Answer::Scan),
+        }
+    }
+
+    fn scan(
+        &mut self,
+        topic: &str,
+        ranges: &[(LaneOffset, LaneOffset)],
+        limit: usize,
+    ) -> Result<Vec<Scanned>, KafkaError> {
+        let Shared { kafka, cluster, .. } = self.shared;
+        let mut scans: Vec<_> = ranges.iter().map(|&(next, _)| Scanned { records: Vec::new(), next }).collect();
+        let connect = || Reader::new(&kafka.connection, &kafka.group(self.pipeline, END), Duration::from_millis(10));
+        let mut reader = self.reader.take().map_or_else(connect, Ok)?;
+        // Beyond an open transaction a reader gets neither records nor word of the end.
+        let stable = cluster.watermarks(topic, i32::try_from(ranges.len()).unwrap_or(0), Watermark::Stable)?;
+        let ends: Vec<_> = ranges.iter().zip(stable).map(|(&(_, to), stable)| to.min(LaneOffset(stable))).collect();
+        let wanted = (0..).zip(scans.iter().zip(&ends)).filter(|(_, (scan, end))| scan.next < **end);
+        reader.read(wanted.map(|(partition, (scan, _))| (topic, partition, Some(scan.next.0))))?;
+        let (deadline, mut found) = (Instant::now() + SCAN_TIMEOUT, 0);
+        while found < limit && reader.partitions().next().is_some() && Instant::now() < deadline {
+            let (partition, offset, stamp) = match reader.peek(Duration::from_millis(50))? {
+                None => continue,
+                Some(Event::End { partition, offset }) => (partition, offset, None),
+                Some(Event::Record(record)) => {
+                    (record.partition(), record.offset(), Some(record.stamp().and_then(stamp::decode)))
+                }
+            };
+            reader.advance();
+            let (scan, end, offset) = (&mut scans[partition as usize], ends[partition as usize], LaneOffset(offset));
+            scan.next = offset.min(end);
+            if let Some(stamp) = stamp.filter(|_| offset < end) {
+                scan.records.push((offset, stamp));
+                (scan.next, found) = (offset.next(), found + 1);
+            }
+            if scan.next >= end {
+                reader.stop([partition])?;
+            }
+        }
+        reader.stop_all()?;
+        self.reader = Some(reader);
+        Ok(scans)
+    }
+}
+
+impl Drop for Answers<'_> {
+    fn drop(&mut self) {
+        self.reader.take().into_iter().for_each(Reader::retire);
+    }
 }

@@ -1,4 +1,4 @@
-//! The control topic: follows it into one board for each pipeline, and writes plans and presences to it.
+//! The control topic: follows it into one board for each pipeline, and writes plans, presences and floors to it.
 //!
 //! Nothing here is transactional, so a replica that dies can never block the topic for the others.
 
@@ -11,7 +11,7 @@ use crate::codec::control::{self as codec, Key};
 use crate::config::KafkaSettings;
 use crate::kafka::plain::{Message, Producer};
 use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
-use crate::model::{Plan, Presence, Time};
+use crate::model::{Floor, Plan, Presence, Time};
 use crate::switching::board::Board;
 use crate::sync::{self, Stop, lock};
 
@@ -110,6 +110,12 @@ impl Control {
         Ok(self.producer()?.send(&self.topic, &message(&Key::Presence { pipeline, replica }.encode(), value))?)
     }
 
+    /// It does not wait either, since the floors before these stay true.
+    pub fn store_floors(&self, pipeline: &str, floors: &[Floor]) -> Result<(), ControlError> {
+        let message = message(&Key::Floors { pipeline }.encode(), Some(codec::encode_floors(floors)?));
+        Ok(self.producer()?.send(&self.topic, &message)?)
+    }
+
     /// Lets compaction remove superseded plans and the presences of dead replicas.
     pub fn sweep(&self, pipeline: &str) -> Result<(), ControlError> {
         let (board, producer) = (self.board(pipeline), self.producer()?);
@@ -175,7 +181,7 @@ fn absorb(boards: &mut BTreeMap<String, Arc<Board>>, record: Record, heard: Time
     let Some(key) = record.key().and_then(Key::decode) else {
         return tracing::warn!(offset = record.offset(), "ignoring a control record of an unknown kind");
     };
-    let (Key::Plan { pipeline, .. } | Key::Presence { pipeline, .. }) = key;
+    let (Key::Plan { pipeline, .. } | Key::Presence { pipeline, .. } | Key::Floors { pipeline }) = key;
     let board = Arc::make_mut(boards.entry(pipeline.into()).or_default());
     match (key, record.value()) {
         (Key::Plan { .. }, None) => board.handle_proposal_removed(&key.encode()),
@@ -185,6 +191,10 @@ fn absorb(boards: &mut BTreeMap<String, Arc<Board>>, record: Record, heard: Time
         (Key::Presence { replica, .. }, value) => match value.map(codec::decode_presence).transpose() {
             Ok(presence) => board.handle_presence(replica, heard, presence),
             Err(error) => tracing::warn!(offset = record.offset(), "ignoring a presence, because {error}"),
+        },
+        (Key::Floors { .. }, value) => match value.map(codec::decode_floors).transpose() {
+            Ok(floors) => board.handle_floors(floors.unwrap_or_default()),
+            Err(error) => tracing::warn!(offset = record.offset(), "ignoring floors, because {error}"),
         },
     }
 }

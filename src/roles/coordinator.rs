@@ -3,19 +3,20 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use super::answers;
+use super::answers::Answers;
 use super::pipeline::Pipeline;
 use crate::kafka::KafkaError;
-use crate::model::{Note, Plan, Stage, SwitchState};
+use crate::model::{Incident, Note, Plan, Range, Stage, SwitchState};
 use crate::switching::board::Board;
 use crate::switching::coordinator::{Coordinator, Step};
-use crate::switching::facts::Facts;
+use crate::switching::declarations;
 use crate::switching::survey::Survey;
 use crate::sync;
 
 const SURVEY_EVERY: Duration = Duration::from_secs(2);
 /// Each change of the reason for waiting is a control record.
 const EXPLAIN_EVERY: Duration = Duration::from_millis(100);
+const BUSY: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(200);
 
 pub fn run(pipeline: &Pipeline) {
@@ -24,45 +25,52 @@ pub fn run(pipeline: &Pipeline) {
             coordinate(pipeline);
             pipeline.announcer.problems("survey", None);
         }
-        pipeline.announcer.update(|presence| presence.waiting_for = None);
+        pipeline.announcer.update(|presence| (presence.waiting_for, presence.stalled) = (None, None));
     }
 }
 
 fn coordinate(pipeline: &Pipeline) {
+    let (control, name) = (&pipeline.shared.control, &pipeline.name);
     let (mut coordinator, mut survey) = (Coordinator::default(), Survey::default());
-    let (mut surveyed, mut explained) = (Instant::now(), Instant::now());
+    let (mut answers, mut stored) = (Answers::new(&pipeline.shared, name), Vec::new());
+    let (mut surveyed, mut explained) = (Instant::now(), None::<Instant>);
     while pipeline.coordinating.load(Ordering::Relaxed) && !pipeline.stop.is_raised() {
-        let board = pipeline.shared.control.board(&pipeline.name);
+        let board = control.board(name);
         let Some(plan) = board.plan().filter(|_| board.unreadable().is_none()) else {
             pipeline.stop.wait(IDLE);
             continue;
         };
-        let (now, mut facts) = (sync::now(), Facts::default());
-        let reason = loop {
-            match coordinator.decide(now, &board, &facts) {
-                Step::Ask(query) => answers::learn(pipeline, &mut facts, query),
-                Step::Publish(next) => break publish(pipeline, plan, &next),
-                Step::Wait(reason) => break Some(reason),
-                Step::Idle => break None,
+        let now = sync::now();
+        let (reason, pause) = match answers.settle(|facts| coordinator.decide(now, &board, facts)) {
+            Step::Publish(next) => (publish(pipeline, plan, &next), BUSY),
+            Step::Wait(reason) => (Some(reason), if plan.stage() == Some(Stage::Cut) { BUSY / 4 } else { BUSY }),
+            Step::Watch => (None, BUSY),
+            Step::Idle => (None, IDLE),
+        };
+        let due = explained.is_none_or(|at| at.elapsed() >= EXPLAIN_EVERY);
+        pipeline.announcer.update(|presence| {
+            presence.stalled = coordinator.stalled();
+            if plan.attempt.is_none() {
+                (presence.waiting_for, explained) = (None, None);
+            } else if let Some(text) = reason.filter(|_| due) {
+                (presence.waiting_for, explained) = (Some(Note { epoch: plan.epoch, text }), Some(Instant::now()));
             }
-        };
-        if explained.elapsed() >= EXPLAIN_EVERY {
-            explained = Instant::now();
-            pipeline
-                .announcer
-                .update(|presence| presence.waiting_for = reason.map(|text| Note { epoch: plan.epoch, text }));
+        });
+        let floors = coordinator.floors();
+        if floors != stored && control.store_floors(name, &floors).is_ok() {
+            stored = floors;
         }
-        let pause = match plan.stage() {
-            Some(Stage::Cut) => Duration::from_millis(5),
-            Some(_) => Duration::from_millis(20),
-            None => IDLE,
-        };
-        // The sink is paused during a cut, so nothing may hold that up.
-        if plan.stage() != Some(Stage::Cut) && surveyed.elapsed() >= SURVEY_EVERY {
-            keep_up(pipeline, &mut survey, &pipeline.shared.control.board(&pipeline.name));
+        // The sink may be paused from the cut until the new lane's first result, so nothing may hold that up.
+        let hurried = matches!(plan.stage(), Some(Stage::Cut | Stage::Commit))
+            && plan
+                .unfinished()
+                .and_then(|switch| switch.measured.cut_at)
+                .is_some_and(|at| now.since(at) < SURVEY_EVERY);
+        if !hurried && surveyed.elapsed() >= SURVEY_EVERY {
+            keep_up(pipeline, &mut survey, &mut answers, &control.board(name));
             surveyed = Instant::now();
         }
-        pipeline.shared.control.await_change(&pipeline.name, &board, pause);
+        control.await_change(name, &board, pause);
     }
 }
 
@@ -81,6 +89,14 @@ fn publish(pipeline: &Pipeline, before: &Plan, next: &Plan) -> Option<String> {
 }
 
 fn record(pipeline: &Pipeline, before: &Plan, next: &Plan) {
+    for switch in &next.switches {
+        let known = before.switches.iter().find(|was| was.id == switch.id).map_or(0, |was| was.incidents.len());
+        for Incident { hazard, topic, range } in switch.incidents.iter().skip(known) {
+            pipeline.shared.metrics.incidents.with_label_values(&[pipeline.name.as_str(), hazard.name()]).inc();
+            let (topic, Range { partition, from, to }) = (topic.as_ref().unwrap_or(&next.source.topic), *range);
+            tracing::warn!(id = switch.id, hazard = hazard.name(), topic, partition, from, to, "incident");
+        }
+    }
     let (Some(was), Some(switch)) = (before.unfinished(), next.switches.first()) else { return };
     let (id, to, notes) = (&switch.id, &switch.to, &switch.notes);
     if switch.state != was.state && switch.state != SwitchState::Running {
@@ -91,20 +107,21 @@ fn record(pipeline: &Pipeline, before: &Plan, next: &Plan) {
     }
 }
 
-fn keep_up(pipeline: &Pipeline, survey: &mut Survey, board: &Board) {
+fn keep_up(pipeline: &Pipeline, survey: &mut Survey, answers: &mut Answers, board: &Board) {
     let Some(plan) = board.plan() else { return };
     let mut problems = Vec::from_iter(grow_lanes(pipeline, plan).err().map(|error| error.to_string()));
     problems.extend(pipeline.shared.control.sweep(&pipeline.name).err().map(|error| error.to_string()));
-    let (now, mut facts) = (sync::now(), Facts::default());
-    let findings = loop {
-        match survey.look(now, board, &facts) {
-            Ok(findings) => break findings,
-            Err(query) => answers::learn(pipeline, &mut facts, query),
-        }
-    };
+    let now = sync::now();
+    let findings = answers.settle(|facts| survey.look(now, board, facts));
+    let metrics = &pipeline.shared.metrics;
     for lane in pipeline.settings().definitions() {
         let strays = findings.strays.iter().find(|(name, _)| *name == lane.name).map_or(0, |&(_, count)| count);
-        pipeline.shared.metrics.strays.with_label_values(&[&pipeline.name, &lane.name]).set(strays as f64);
+        metrics.strays.with_label_values(&[&pipeline.name, &lane.name]).set(strays as f64);
+        for key in declarations::KEYS {
+            let breach = findings.breaches.iter().find(|found| found.key == key && lane.name == plan.serving.lane.name);
+            let count = breach.map_or(0, |breach| breach.count);
+            metrics.breaches.with_label_values(&[pipeline.name.as_str(), &lane.name, key]).set(count as f64);
+        }
     }
     problems.extend(findings.problems);
     problems.extend(findings.plan.and_then(|next| publish(pipeline, plan, &next)));

@@ -1,5 +1,6 @@
 //! The end node: copies the results that the gate passes from output partition q to sink partition q.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use prometheus::local::LocalIntCounter;
@@ -9,26 +10,30 @@ use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
 use super::{END, RoleError};
 use crate::codec::{metadata, stamp};
 use crate::kafka::{Commit, Event, KafkaError, LANE_HEADER, Reader, Target, Writer, Written};
-use crate::model::{Epoch, GateState, LaneOffset, Partition, Pass, Plan, Presence, Sequence, Time};
+use crate::model::{Epoch, GateState, LaneOffset, Partition, Pass, Plan, Presence, Time};
+use crate::switching::Change;
 use crate::switching::gate::{Gate, Reading, Verdict};
-use crate::switching::{Change, at};
 use crate::sync;
+
+/// While several lanes are read, waiting for one must not hold up the others for long.
+const SHARED_WAIT: Duration = Duration::from_millis(1);
 
 pub struct EndNode {
     gate: Gate,
-    reader: Reader,
+    /// One for each tenure that the plan passes or attempts.
+    readers: BTreeMap<Epoch, Reader>,
     /// One for each of the gate's passes.
     outlets: Vec<Outlet>,
     /// The earliest timestamp among the uncommitted results.
     oldest: Option<Time>,
-    /// The tenure that has been reported for dropping stamps.
-    reported: Option<Epoch>,
 }
 
 struct Outlet {
     lane: String,
     epoch: Epoch,
     sink: Target,
+    /// Whether it is open in any partition.
+    open: bool,
     passed: LocalIntCounter,
     unstamped: LocalIntCounter,
     discarded: LocalIntCounter,
@@ -53,10 +58,7 @@ impl Role for EndNode {
             }
         }
         let state = |(&partition, stored): (&Partition, Option<GateState>)| {
-            let start = at(&serving.start, partition).filter(|_| partition >= plan.sink.started);
-            let (sequence, epoch) = (Sequence(0), serving.epoch);
-            let fresh =
-                start.map(|position| GateState { partition, sequence, commits: 0, epoch, position, closed_at: None });
+            let fresh = (partition >= plan.sink.started).then(|| GateState { partition, ..GateState::default() });
             match stored.or(fresh) {
                 Some(state) if state.sequence > plan.sequence => Err(RoleError::PlanBehind),
                 Some(state) => Ok(state),
@@ -65,28 +67,42 @@ impl Role for EndNode {
                 }
             }
         };
-        let mut gate = Gate::resume(partitions.iter().zip(latest).map(state).collect::<Result<Vec<_>, _>>()?);
-        gate.apply(plan)?;
-        let mut reader = Reader::new(&pipeline.shared.kafka.connection, &group, LONG_POLL)?;
-        read(&mut reader, &gate.readings())?;
-        Ok(EndNode { gate, reader, outlets: Vec::new(), oldest: None, reported: None })
+        let states = partitions.iter().zip(latest).map(state).collect::<Result<Vec<_>, _>>()?;
+        let gate = Gate::resume(pipeline.delivery, states);
+        Ok(EndNode { gate, readers: BTreeMap::new(), outlets: Vec::new(), oldest: None })
     }
 
     fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
         self.gate.apply(plan)?;
         let sink = writer.target(&plan.sink.topic)?;
         self.outlets = self.gate.passes().iter().map(|pass| Outlet::new(pipeline, pass, sink)).collect();
-        if !self.outlets.iter().any(|outlet| Some(outlet.epoch) == self.reported) {
-            pipeline.announcer.problems("stamps", None);
+        // The new lane's reader connects now, rather than at the change-over.
+        let mut before = std::mem::take(&mut self.readers);
+        for tenure in plan.tenures().chain(plan.attempt.iter().map(|attempt| &attempt.new)) {
+            let known = before.remove(&tenure.epoch).or_else(|| self.readers.remove(&tenure.epoch));
+            let connect = || Reader::new(&pipeline.shared.kafka.connection, &pipeline.group(END), LONG_POLL);
+            let mut reader = known.map_or_else(connect, Ok)?;
+            reader.prepare(&tenure.lane.output)?;
+            self.readers.insert(tenure.epoch, reader);
         }
-        // The reader looks the new lane's topic up now, rather than at the change-over.
-        plan.lanes_in_use().try_for_each(|lane| self.reader.prepare(&lane.output))?;
-        Ok(read(&mut self.reader, &self.gate.change_over())?)
+        before.into_values().for_each(Reader::retire);
+        Ok(self.follow_gate()?)
     }
 
-    fn pump(&mut self, _: &Pipeline, copier: &mut Copier, wait: Duration) -> Result<Pumped, RoleError> {
-        let pumped = self.copy_batch(copier, wait)?;
-        read(&mut self.reader, &self.gate.change_over())?;
+    fn pump(&mut self, _: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
+        self.readers.values_mut().for_each(Reader::keep_house);
+        match self.outlets.iter().filter(|outlet| outlet.open).count() {
+            0 => std::thread::sleep(wait),
+            1 => {}
+            _ => wait = wait.min(SHARED_WAIT),
+        }
+        let mut pumped = Pumped::Drained;
+        for pass in 0..self.outlets.len() {
+            if self.outlets[pass].open && self.copy_batch(pass, copier, wait)? == Pumped::More {
+                (pumped, wait) = (Pumped::More, Duration::ZERO);
+            }
+        }
+        self.follow_gate()?;
         Ok(pumped)
     }
 
@@ -110,14 +126,6 @@ impl Role for EndNode {
             metrics.result_age_seconds.with_label_values(&labels).observe(now.since(oldest).as_secs_f64());
         }
         for outlet in &self.outlets {
-            if outlet.unstamped.get() > 0 {
-                self.reported = Some(outlet.epoch);
-                pipeline.announcer.problems("stamps", [format!(
-                    "{} declares `match: header` but wrote results with no stamp, which were passed. Make its job copy \
-                     the laneswitch-id header, or declare `match: none` while the lane is idle",
-                    outlet.lane
-                )]);
-            }
             [&outlet.passed, &outlet.unstamped, &outlet.discarded].into_iter().for_each(LocalIntCounter::flush);
         }
     }
@@ -132,28 +140,40 @@ impl Role for EndNode {
 }
 
 impl EndNode {
-    fn copy_batch(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+    /// Has each reader read where its pass is open, and nowhere else.
+    fn follow_gate(&mut self) -> Result<(), KafkaError> {
+        if !self.gate.take_turned() {
+            return Ok(());
+        }
+        for ((index, pass), outlet) in self.gate.passes().iter().enumerate().zip(&mut self.outlets) {
+            let open: BTreeMap<_, _> = self.gate.readings(index).into_iter().map(|(q, offset)| (q, offset.0)).collect();
+            outlet.open = !open.is_empty();
+            if let Some(reader) = self.readers.get_mut(&outlet.epoch) {
+                reader.follow(&pass.tenure.lane.output, open)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_batch(&mut self, pass: usize, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+        let outlet = &self.outlets[pass];
+        let Some(reader) = self.readers.get_mut(&outlet.epoch) else { return Ok(Pumped::Drained) };
         for _ in 0..BATCH {
-            match self.reader.peek(std::mem::take(&mut wait))? {
+            match reader.peek(std::mem::take(&mut wait))? {
                 None => return Ok(Pumped::Drained),
-                Some(Event::End { partition, offset }) => self.gate.handle_end(partition, LaneOffset(offset)),
+                Some(Event::End { partition, offset }) => self.gate.handle_end(pass, partition, LaneOffset(offset)),
                 Some(Event::Record(record)) if copier.must_commit_before(record) => break,
                 Some(Event::Record(record)) => {
                     let stamp = || stamp::decode(record.stamp()?);
-                    if let Some((pass, verdict)) =
-                        self.gate.handle_result(record.partition(), LaneOffset(record.offset()), stamp)
-                    {
-                        let outlet = &self.outlets[pass];
-                        outlet.count(verdict);
-                        if verdict != Verdict::Discard {
-                            copier.copy(outlet.sink, record, LANE_HEADER, outlet.lane.as_bytes())?;
-                            let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
-                            self.oldest = self.oldest.into_iter().chain(timestamp).min();
-                        }
+                    let verdict = self.gate.handle_result(pass, record.partition(), LaneOffset(record.offset()), stamp);
+                    if verdict.inspect(|&verdict| outlet.count(verdict)).is_some_and(|v| v != Verdict::Discard) {
+                        copier.copy(outlet.sink, record, LANE_HEADER, outlet.lane.as_bytes())?;
+                        let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
+                        self.oldest = self.oldest.into_iter().chain(timestamp).min();
                     }
                 }
             }
-            self.reader.advance();
+            reader.advance();
         }
         Ok(Pumped::More)
     }
@@ -166,7 +186,7 @@ impl Outlet {
             pipeline.shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane, verdict]).local()
         };
         let [passed, unstamped, discarded] = ["passed", "unstamped", "discarded"].map(counter);
-        Outlet { lane, epoch: pass.tenure.epoch, sink, passed, unstamped, discarded }
+        Outlet { lane, epoch: pass.tenure.epoch, sink, open: false, passed, unstamped, discarded }
     }
 
     fn count(&self, verdict: Verdict) {
@@ -176,8 +196,4 @@ impl Outlet {
             Verdict::Discard => self.discarded.inc(),
         }
     }
-}
-
-fn read(reader: &mut Reader, readings: &[Reading]) -> Result<(), KafkaError> {
-    reader.read(readings.iter().map(|reading| (reading.topic.as_str(), reading.partition, Some(reading.offset.0))))
 }

@@ -9,9 +9,11 @@ mod intermediary;
 mod job_watch;
 mod pipeline;
 mod pre;
+mod replayer;
 mod shift;
 mod worker;
 
+pub use answers::Answers;
 pub use pipeline::{Running, Shared};
 
 use crate::codec::CodecError;

@@ -7,17 +7,20 @@ use std::time::{Duration, Instant};
 use super::intermediary::Intermediary;
 use super::job_watch::Seen;
 use super::pipeline::Pipeline;
+use super::replayer::Replayer;
 use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
 use super::{PRE, RoleError};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
-use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, Sequence, SourceOffset, Stamp};
+use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Stamp};
 use crate::switching::router::Router;
 use crate::switching::{Change, at, words};
 
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
+/// After this long, a lane that is to replace it without its help is tried on input of its own.
+const OVERTAKE: Duration = Duration::from_millis(500);
 
 pub struct Pre {
     router: Router,
@@ -25,6 +28,7 @@ pub struct Pre {
     reader: Reader,
     /// One for each of the router's feeds.
     intermediaries: Vec<Intermediary>,
+    replayer: Replayer,
     /// This replica's part of the source, and so of each lane's `max_in_flight`.
     owned: f64,
     seen: Arc<Seen>,
@@ -59,8 +63,7 @@ impl Role for Pre {
         let stored = shift::load::<Self, _>(pipeline, source, partitions, metadata::decode_feed)?;
         let state = |(&partition, stored): (&Partition, Option<FeedState>)| {
             let origin = at(&plan.source.origins, partition).filter(|_| partition >= plan.source.started);
-            let fresh =
-                origin.map(|served| FeedState { sequence: Sequence(0), commits: 0, served, cursors: Vec::new() });
+            let fresh = origin.map(|served| FeedState { served, ..FeedState::default() });
             match stored.or(fresh) {
                 Some(state) if state.sequence > plan.sequence => Err(RoleError::PlanBehind),
                 Some(state) => Ok((partition, state)),
@@ -76,6 +79,7 @@ impl Role for Pre {
             source: source.clone(),
             reader,
             intermediaries: Vec::new(),
+            replayer: Replayer::default(),
             owned: partitions.len() as f64 / f64::from(plan.source_partitions()),
             seen: Arc::default(),
             full_since: None,
@@ -96,20 +100,29 @@ impl Role for Pre {
         self.full_since = None;
         // The producer looks the new lane's topic up now, rather than at the cut.
         plan.lanes_in_use().try_for_each(|lane| writer.target(&lane.input).map(drop))?;
-        Ok(())
+        Ok(self.replayer.apply(pipeline, plan)?)
     }
 
     fn pump(&mut self, pipeline: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
         self.make_room(pipeline);
         for intermediary in &mut self.intermediaries {
-            if intermediary.replay(pipeline, &mut self.router, copier)? == Pumped::More {
+            if intermediary.catch_up(pipeline, &mut self.router, copier)? == Pumped::More {
                 wait = Duration::ZERO;
             }
             self.given_up = intermediary.take_failure().or(self.given_up.take());
         }
+        let replayed = self.replayer.pump(pipeline, &mut self.router, self.intermediaries.first_mut(), copier)?;
+        wait = match replayed {
+            Some(Pumped::More) => Duration::ZERO,
+            Some(Pumped::Drained) => wait.min(Duration::from_millis(1)),
+            None => wait,
+        };
         let pumped = self.read(copier, wait)?;
+        if self.full_since.is_some_and(|since| since.elapsed() >= OVERTAKE) {
+            self.router.handle_lead_stalled();
+        }
         self.report_stall(pipeline);
-        Ok(pumped)
+        Ok(replayed.filter(|&replayed| replayed == Pumped::More).unwrap_or(pumped))
     }
 
     fn change(&self) -> Change {
@@ -140,10 +153,12 @@ impl Role for Pre {
     fn acknowledge(&self, presence: &mut Presence) {
         presence.feeds = self.router.acknowledgements(&self.seen.source_ends);
         presence.cannot_feed.clone_from(&self.given_up);
+        presence.cannot_replay = self.replayer.failure();
     }
 
     fn retract(presence: &mut Presence) {
         presence.feeds.clear();
+        presence.cannot_replay = None;
     }
 
     fn handle_ownership(pipeline: &Pipeline, partitions: &[Partition]) {
@@ -156,6 +171,7 @@ impl Role for Pre {
     fn handle_failure(strikes: &mut Strikes, plan: &Plan, error: &RoleError) {
         if let (Some(attempt), RoleError::Kafka(KafkaError::Unwritten { topic, bad_record, .. })) =
             (&plan.attempt, error)
+            && attempt.stage != Stage::Commit
             && *topic == attempt.new.lane.input
             && (strikes.struck.replace(attempt.new.epoch) == Some(attempt.new.epoch) || *bad_record)
         {
@@ -167,7 +183,7 @@ impl Role for Pre {
 impl Pre {
     fn read(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
         for _ in 0..BATCH {
-            let has_room = self.router.room(0) > 0;
+            let has_room = self.router.takes_record();
             match self.reader.peek(wait)? {
                 None => return Ok(Pumped::Drained),
                 Some(Event::End { partition, offset }) if !self.intermediaries.is_empty() => {
@@ -185,7 +201,7 @@ impl Pre {
                 }
                 // What is not taken stays with the reader, which stops fetching when its queue is full.
                 Some(_) => {
-                    self.full_since.get_or_insert_with(Instant::now);
+                    self.full_since = (self.router.room(0) == 0).then(|| self.full_since.unwrap_or_else(Instant::now));
                     self.reader.keep_house();
                     std::thread::sleep(wait.min(Duration::from_millis(5)));
                     return Ok(Pumped::Drained);
@@ -227,6 +243,7 @@ impl Pre {
                 feed.lane.group
             )
         });
-        pipeline.announcer.problems("flow", problem);
+        let replay = self.replayer.failure().map(|why| format!("a replay is stopped, and keeps trying: {why}"));
+        pipeline.announcer.problems("flow", problem.into_iter().chain(replay));
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{FeedAck, GateState, Partition, Plan, Presence, Sequence, Time};
+use crate::model::{Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Sequence, Time};
 
 /// A replica that has been silent for longer is taken to be gone.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -26,6 +26,7 @@ pub struct Board {
     /// The keys of proposals that are still in the log, and lost or were superseded.
     obsolete: BTreeSet<String>,
     replicas: BTreeMap<String, Heard>,
+    floors: Arc<[Floor]>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +67,14 @@ impl Board {
         };
     }
 
+    pub fn handle_floors(&mut self, floors: Vec<Floor>) {
+        self.floors = floors.into();
+    }
+
+    pub fn floors(&self) -> &[Floor] {
+        &self.floors
+    }
+
     pub fn plan(&self) -> Option<&Arc<Plan>> {
         self.plan.as_ref()
     }
@@ -91,6 +100,12 @@ impl Board {
     pub fn present(&self, now: Time) -> impl Iterator<Item = (&str, &Presence)> {
         let alive = self.replicas.iter().filter(move |(_, heard)| now.since(heard.at) <= SILENCE);
         alive.map(|(name, heard)| (name.as_str(), &*heard.presence))
+    }
+
+    /// The latest that a living replica has said about `epoch`, in the part of its presence that `pick` gives.
+    pub fn note(&self, now: Time, epoch: Epoch, pick: fn(&Presence) -> &Option<Note>) -> Option<&str> {
+        let notes = self.present(now).filter_map(|(_, presence)| Some((presence.sent_at, pick(presence).as_ref()?)));
+        notes.filter(|(_, note)| note.epoch == epoch).max_by_key(|&(at, _)| at).map(|(_, note)| note.text.as_str())
     }
 
     /// The latest acknowledgement from a living replica for each source partition that has one.
@@ -155,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_former_owner_cannot_outvote_the_current_one_and_the_silent_do_not_count() {
-        let ack = |commits| FeedAck { partition: 0, sequence: Sequence(1), commits, unread: 0, lanes: vec![] };
+        let ack = |commits| FeedAck { commits, ..FeedAck::default() };
         let mut board = Board::default();
         board.handle_presence("a", Time(0), Some(Presence { feeds: vec![ack(9)], ..Presence::default() }));
         board.handle_presence("b", Time(10), Some(Presence { feeds: vec![ack(4)], ..Presence::default() }));

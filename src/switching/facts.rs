@@ -10,6 +10,7 @@ use crate::model::{Lane, LaneOffset, Stamp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
+    /// Answered with 0 for a topic that does not exist.
     Partitions {
         topic: String,
     },

@@ -2,11 +2,17 @@
 
 pub mod board;
 pub mod coordinator;
+pub mod declarations;
+pub mod delivered;
 pub mod facts;
 mod fence;
+mod floor;
 pub mod gate;
 mod in_flight;
 pub mod planner;
+mod pulse;
+mod retention;
+mod round;
 pub mod router;
 pub mod survey;
 mod wait;

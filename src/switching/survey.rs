@@ -1,13 +1,14 @@
-//! The coordinator's upkeep: adopts added partitions, and looks for strays and for a blocked source.
+//! The coordinator's upkeep: adopts added partitions, and looks for strays, breaches and a blocked source.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::board::Board;
+use super::declarations::{self, Breach};
 use super::facts::{Facts, Flow, Halt, Mark, Query};
 use super::gate::{self, Verdict};
 use super::words;
-use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Tenure, Time};
+use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Stop, Time};
 
 /// A transaction on the source that stays open for longer is worth a word.
 const OPEN_TRANSACTION: Duration = Duration::from_secs(3);
@@ -21,6 +22,8 @@ pub struct Findings {
     pub problems: Vec<String>,
     /// Strays found so far, by lane.
     pub strays: Vec<(String, i64)>,
+    /// Those of the serving lane.
+    pub breaches: Vec<Breach>,
 }
 
 #[derive(Debug, Default)]
@@ -64,11 +67,18 @@ impl Survey {
                 findings.problems.extend(strays.describe(seal));
             }
         }
+        findings.breaches = declarations::breaches(&plan.serving, &board.gates(now));
+        findings.problems.extend(findings.breaches.iter().filter_map(|breach| breach.problem.clone()));
+        findings.problems.extend((plan.attempt.is_none() && plan.has_loose_ends()).then(|| {
+            "a switch that was superseded has yet to finish its drain or hand-over. If it does not, ask for a switch with \
+             `supersede` again"
+                .into()
+        }));
         let mut next = Plan::clone(plan);
         next.source.started = started(plan.source.started, &board.feeds(now));
         next.sink.started = started(plan.sink.started, &board.gates(now));
         // An attempt's fences cover the partitions that it began with, so new ones wait for its end.
-        if plan.attempt.is_none() {
+        if plan.attempt.is_none() && plan.leaving.is_empty() {
             note(&mut findings.problems, adopt_source_partitions(&mut next, facts))?;
             note(&mut findings.problems, adopt_sink_partitions(&mut next, facts))?;
         }
@@ -102,9 +112,10 @@ impl Survey {
             return Ok(());
         }
         let scans = facts.scan(topic, &strays.scanned, &ends, SCAN_LIMIT)?;
-        let tenure = Tenure { lane: seal.lane.clone(), epoch: seal.epoch, start: Vec::new() };
         for (partition, scan) in (0..).zip(scans) {
-            for &(offset, _) in scan.records.iter().filter(|r| gate::verdict(&tenure, || r.1) != Verdict::Discard) {
+            for &(offset, _) in
+                scan.records.iter().filter(|r| gate::verdict(&seal.lane, seal.epoch, r.1.as_ref()) != Verdict::Discard)
+            {
                 strays.count += 1;
                 strays.ranges.entry(partition).or_insert((offset, offset)).1 = offset;
             }
@@ -118,10 +129,13 @@ impl Strays {
     fn describe(&self, seal: &Seal) -> Option<String> {
         let range =
             |(partition, (first, last)): (_, &(_, _))| format!("partition {partition} offsets {first} to {last}");
+        let remedy = match seal.stop {
+            Stop::Drain => "Check that its job commits offsets only after its output is durable",
+            Stop::Immediate => "It was stopped at once, so these are of inputs that the switch handed over or lost",
+        };
         (self.count > 0).then(|| {
             format!(
-                "{} wrote {} after it was replaced, which did not reach the sink: {} of {}. Check that its job \
-                 commits offsets only after its output is durable",
+                "{} wrote {} after it was replaced, which did not reach the sink: {} of {}. {remedy}",
                 seal.lane.name,
                 words::count(self.count, "stray result"),
                 words::list(self.ranges.iter().map(range)),
@@ -141,6 +155,8 @@ fn adopt_source_partitions(plan: &mut Plan, facts: &Facts) -> Flow<Option<String
     let (sources, inputs) = (facts.partitions(source)?, facts.partitions(input)?);
     if sources.min(inputs) > plan.source_partitions() {
         let starts = facts.watermarks(source, sources.min(inputs), Mark::Start, SourceOffset)?;
+        let firsts = facts.watermarks(input, sources.min(inputs), Mark::Start, LaneOffset)?;
+        plan.serving.first_inputs.extend(firsts.into_iter().skip(plan.source.origins.len()));
         plan.source.origins.extend(starts.into_iter().skip(plan.source.origins.len()));
     }
     Ok(too_few(input, inputs, source, sources))

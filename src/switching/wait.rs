@@ -15,6 +15,9 @@ pub enum Awaited {
     Leftovers,
     OldLane,
     NewLane,
+    Replay,
+    /// A time that was asked for, or that is bounded anyway.
+    Time,
 }
 
 #[derive(Debug)]

@@ -1,13 +1,11 @@
 //! Judges whether a warming lane is alive and keeping up (invariant 7), without knowing how often its job commits.
 //!
-//! It works in rounds: mark the last input fed, and time how long the job takes to commit past it. A round is *prompt*
-//! if that took under a second, or no more than two commits. The lane keeps up when a round is prompt and took no
-//! longer than one that ended a second or more before it.
+//! The lane keeps up when a [`Round`] is prompt, and took no longer than one that ended a second or more before it.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::fence;
+use super::round::Round;
 use crate::model::{LaneOffset, Time};
 
 const PROMPT: Duration = Duration::from_secs(1);
@@ -52,16 +50,6 @@ pub struct Trial {
     seen: Option<(Time, Warmth)>,
 }
 
-#[derive(Debug)]
-struct Round {
-    began: Time,
-    level: bool,
-    marks: Vec<Option<LaneOffset>>,
-    committed: Vec<Option<LaneOffset>>,
-    /// For each partition, the commits that fell short of the mark.
-    misses: Vec<u32>,
-}
-
 impl Trial {
     pub fn new(now: Time, timeout: Duration) -> Self {
         Trial {
@@ -103,16 +91,16 @@ impl Trial {
             return if quiet { Warmth::Untried } else { Warmth::AwaitingInput };
         }
         // Sampling right after a commit compares like with like, where the backlog rises and falls between commits.
-        let committed = self.round.as_ref().is_some_and(|round| round.committed != sight.committed);
+        let committed = self.round.as_mut().is_some_and(|round| round.handle_committed(sight.committed));
         if committed && now.since(self.sample.0) >= self.sample_every {
             self.strides += i64::from(sight.backlog < self.sample.1);
             self.sample = (now, sight.backlog);
         }
-        let round = match self.round.take().map(|round| round.followed(sight.committed)) {
-            Some(round) if !fence::unfinished(&round.marks, sight.committed).is_empty() => round,
+        let round = match self.round.take() {
+            Some(round) if !round.is_over() => round,
             ended => {
                 ended.inspect(|round| self.end(now, round));
-                Round::new(now, sight)
+                Round::new(now, sight.level, sight.last_fed, sight.committed)
             }
         };
         let overdue = now.since(round.began) > self.lag() + self.lag().max(PROMPT / 2);
@@ -122,30 +110,13 @@ impl Trial {
 
     fn end(&mut self, now: Time, round: &Round) {
         let lag = now.since(round.began);
-        let prompt = round.level && (lag <= PROMPT || round.misses.iter().all(|&misses| misses <= 1));
+        let prompt = round.was_prompt(now, PROMPT);
         let earlier = self.rounds.iter().rposition(|&(ended, _)| now.since(ended) >= TREND);
         self.rounds.drain(..earlier.unwrap_or(0));
         let steady = earlier.and(self.rounds.front()).is_some_and(|&(_, before)| lag <= before + before / 20 + JITTER);
         self.rounds.push_back((now, lag));
         self.keeping_up = prompt && steady;
         self.strides += i64::from(prompt);
-    }
-}
-
-impl Round {
-    fn new(now: Time, sight: &Sight) -> Self {
-        let (marks, committed) = (sight.last_fed.to_vec(), sight.committed.to_vec());
-        Round { began: now, level: sight.level, misses: vec![0; marks.len()], marks, committed }
-    }
-
-    fn followed(mut self, committed: &[Option<LaneOffset>]) -> Self {
-        for (((misses, mark), before), now) in
-            self.misses.iter_mut().zip(&self.marks).zip(&self.committed).zip(committed)
-        {
-            *misses += u32::from(now != before && now <= mark);
-        }
-        self.committed = committed.to_vec();
-        self
     }
 }
 

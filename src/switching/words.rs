@@ -42,6 +42,12 @@ pub fn duration(duration: Duration) -> String {
     humantime::format_duration(duration).to_string()
 }
 
+/// What is left of `whole` after `passed`, in whole seconds, unless that is nothing.
+pub fn time_left(whole: Duration, passed: Duration) -> Option<String> {
+    let left = whole.checked_sub(passed).filter(|left| !left.is_zero())?;
+    Some(duration(Duration::from_secs(left.as_secs() + u64::from(left.subsec_nanos() > 0))))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,8 +13,10 @@ pub struct Metrics {
     pub zero_timestamps: IntCounterVec,
     pub failures: IntCounterVec,
     pub switches: IntCounterVec,
+    pub incidents: IntCounterVec,
     pub reloads: IntCounterVec,
     pub strays: GaugeVec,
+    pub breaches: GaugeVec,
     pub commit_seconds: HistogramVec,
     pub result_age_seconds: HistogramVec,
     pub gap_seconds: HistogramVec,
@@ -52,7 +54,7 @@ impl Metrics {
             inputs: counter(
                 "laneswitch_inputs_total",
                 &["pipeline", "lane", "copy"],
-                "Inputs fed to a lane, live or shadow",
+                "Inputs fed to a lane: live, shadow or replayed",
             )?,
             results: counter(
                 "laneswitch_results_total",
@@ -74,6 +76,11 @@ impl Metrics {
                 &["pipeline", "outcome"],
                 "Switches that completed, aborted or got stuck",
             )?,
+            incidents: counter(
+                "laneswitch_incidents_total",
+                &["pipeline", "hazard"],
+                "Ranges of inputs that a switch may have lost, repeated or reordered",
+            )?,
             reloads: counter(
                 "laneswitch_reloads_total",
                 &["outcome"],
@@ -84,6 +91,12 @@ impl Metrics {
                 "laneswitch_stray_results",
                 &["pipeline", "lane"],
                 "Results written by a former lane after its seal",
+            )?,
+            breaches: gauge(
+                &registry,
+                "laneswitch_breaching_results",
+                &["pipeline", "lane", "declaration"],
+                "Results of the serving lane that broke one of its declarations",
             )?,
             commit_seconds: histogram(
                 "laneswitch_commit_seconds",

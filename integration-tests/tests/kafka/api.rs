@@ -1,7 +1,7 @@
 //! REST and metrics.
 
 use integration_tests::{Rig, kafka, plain, stamped, until};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn a_bad_request_gets_its_cause_and_changes_nothing() {
@@ -93,4 +93,47 @@ fn status_and_metrics_follow_a_switch() {
     assert_eq!(metric("laneswitch_lane_share_ratio", &[r#"lane="green""#]), 1.0);
     assert_eq!(metric("laneswitch_switch_phase", &[]), 0.0);
     assert!(metric("laneswitch_result_age_seconds_count", &[]) > 0.0);
+}
+
+#[test]
+fn a_plan_shows_every_variant_with_its_hazards_or_its_refusal_and_changes_nothing() {
+    let mut rig = Rig::new(1, stamped(), plain());
+    rig.add_lane("mailer", plain());
+    rig.lane("mailer")["side_effects"] = json!(true);
+    rig.add_replica();
+    let plan = |body| rig.replicas[0].post(&rig.path("/plans"), &body);
+    let offered = |plan: &Value, wanted: fn(&Value) -> bool| -> Vec<String> {
+        let alternatives = plan["alternatives"].as_array().unwrap();
+        assert_eq!(alternatives.len(), 18);
+        alternatives
+            .iter()
+            .filter(|found| wanted(found))
+            .map(|found| found["variant"].as_str().unwrap().into())
+            .collect()
+    };
+
+    let auto = plan(json!({ "to": "green" })).body;
+    assert_eq!(
+        json!([auto["variant"], auto["hazards"], auto["refused"], auto["predicted"]]),
+        json!(["WDY", [], null, null])
+    );
+    assert_eq!(offered(&auto, |found| found["hazards"] == json!([])), ["IS", "YS", "WS", "WYS", "DY", "DYW", "WDY"]);
+    let named = plan(json!({ "to": "green", "variant": "IT" })).body;
+    assert_eq!(json!([named["variant"], named["hazards"], named["auto"]]), json!(["IT", ["disorder"], "WDY"]));
+    assert!(named["refused"].as_str().unwrap().contains("The safe variants are IS"));
+    let guarded = plan(json!({ "to": "mailer" })).body;
+    assert_eq!(
+        (&guarded["variant"], offered(&guarded, |found| found["refused"].is_null()).join(" ")),
+        (&json!("DY"), "I Y D DY".into())
+    );
+    plan(json!({ "to": "purple" })).expect_problem(422, "names no lane");
+
+    let switches = rig.path("/switches");
+    rig.replicas[0]
+        .post(&switches, &json!({ "to": "mailer", "variant": "IS" }))
+        .expect_problem(422, "mailer declares `side_effects`");
+    rig.replicas[0]
+        .post(&switches, &json!({ "to": "green", "variant": "IS", "delay": "1s" }))
+        .expect_problem(422, "starts at once");
+    assert_eq!(rig.replicas[0].get(&switches).body, json!({ "switches": [] }));
 }

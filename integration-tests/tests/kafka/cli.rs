@@ -1,6 +1,6 @@
 //! The commands that talk to a replica.
 
-use integration_tests::{Rig, binary, plain, stamped};
+use integration_tests::{Rig, binary, kafka, plain, stamped};
 use serde_json::Value;
 
 fn ask(rig: &Rig, command: &str, rest: &[&str]) -> binary::Ran {
@@ -30,4 +30,22 @@ fn exit_codes_tell_done_from_failed_from_misused() {
     ask(&rig, "abort", &[]).expect(1, &["has no unfinished switch"]);
     ask(&rig, "switch", &["green", "--timeout", "1s"]).expect(1, &["aborted because there was no progress for 1s"]);
     ask(&rig, "switch", &["green", "--timeout", "soon"]).expect(2, &["--timeout"]);
+}
+
+#[test]
+fn plan_lists_the_variants_and_replay_mends_what_a_switch_lost() {
+    let mut rig = Rig::new(1, stamped(), stamped());
+    rig.send(0..40);
+    rig.add_replica();
+    rig.start_job("green");
+    rig.do_by_hand("blue", 10);
+    kafka::await_records(&rig.named("sink"), 10);
+    ask(&rig, "plan", &["green"]).expect(0, &["needs --accept loss,duplicates", "chosen by auto", "may cause nothing"]);
+    ask(&rig, "plan", &["green", "--variant", "I"]).expect(1, &["would be refused: variant I may cause loss"]);
+    let lost = format!("loss: {} partition 0, from offset 10 up to 40", rig.named("source"));
+    let said = ask(&rig, "switch", &["green", "--variant", "I", "--accept", "loss"]).expect(0, &[&lost]).stdout;
+    ask(&rig, "history", &[]).expect(0, &["incidents of loss"]);
+    ask(&rig, "replay", &[said.split(' ').nth(1).unwrap()]).expect(0, &["completed, with 30 inputs fed"]);
+    rig.require_clean(1);
+    assert_eq!(rig.replicas[0].metric("laneswitch_incidents_total", &["loss"]), 1.0);
 }

@@ -18,6 +18,16 @@ fn on_a_given_cluster_the_demo_needs_no_java_passes_its_audit_and_removes_its_to
     until("a topic is left", || kafka::cluster().partitions(&format!("{name}.source")).is_err());
 }
 
+#[test]
+fn the_demo_of_a_lossy_variant_reports_its_loss_and_replays_it() {
+    let mut command = binary::command();
+    let ran = binary::run(command.args(["demo", "--brokers", kafka::address(), "--variant", "I"]));
+    ran.expect(
+        0,
+        &["by I: completed", "  loss: ", "inputs fed", "0 lost, 0 repeated", "Each reordered result lies in"],
+    );
+}
+
 /// Ctrl-C reaches the whole process group.
 #[test]
 fn neither_ctrl_c_nor_a_kill_leaves_a_broker_or_its_files_behind() {

@@ -76,7 +76,7 @@ fn a_switch_outlives_a_crash_in_its_warm_up_and_another_in_its_drain() {
     let mut rig = Rig::new(2, plain(), stamped());
     rig.start(1);
     rig.stop_job("green");
-    let id = rig.request(json!({ "to": "green" }));
+    let id = rig.request(json!({ "to": "green", "variant": "WDY" }));
     rig.await_reason(&id, "green has yet to show that it keeps up");
     rig.replicas.remove(0).end(Signal::KILL);
     rig.stop_job("blue");

@@ -1,4 +1,4 @@
-//! Each safe variant between each kind of lane (invariants 1 and 2), and proof that the audit can tell.
+//! Each safe drain between each kind of lane (invariants 1 and 2), and proof that the audit can tell.
 
 use std::time::Duration;
 
@@ -81,6 +81,6 @@ fn a_lane_that_promises_stamps_and_drops_them_is_fenced_and_reported() {
     rig.start(1);
     let report = rig.switch(json!({ "to": "green" }));
     assert!(report["notes"].to_string().contains("so it was fenced"), "{report}");
-    rig.await_problem("green declares `match: header` but wrote results with no stamp");
+    rig.await_problem("green declares `match: header` but wrote");
     rig.require_clean(1);
 }

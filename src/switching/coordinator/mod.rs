@@ -1,21 +1,32 @@
-//! The coordinator's decisions: when an attempt moves on, gives up or is stuck.
+//! The coordinator's decisions: when an attempt moves on, gives up or is stuck, and what is left to do after it.
 //!
-//! All that matters for safety is in the plan, the acknowledgements and Kafka. The memory here holds timers only, and
-//! starts afresh with each stage and each new coordinator, so no attempt inherits anything (invariant 4).
+//! All that matters for safety is in the plan, the acknowledgements and Kafka. The memory of a stage holds timers only,
+//! and starts afresh with each stage and each new coordinator, so no attempt inherits anything (invariant 4).
 
+mod aftermath;
+mod cut;
+mod measure;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod vigil;
+mod warming;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use measure::Recovery;
+use vigil::Vigil;
+
 use super::board::Board;
-use super::facts::{Facts, Halt, Query};
+use super::facts::{Facts, Flow, Halt, Query};
 use super::fence::Leftovers;
 use super::wait::{Awaited, Patience, Wait};
 use super::warm_up::Trial;
 use super::words;
-use crate::model::{Attempt, Epoch, Plan, Sequence, Stage, SwitchState, Time};
+use crate::model::{
+    Attempt, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Sequence, Stage, SwitchState, Time,
+};
 
 /// While a warm lane is fenced, nobody serves. If it stalls for this long, or for three times what it took in warm-up,
 /// the old lane goes back to work. An unfed Flink job can commit ten seconds late, so this must be longer.
@@ -23,24 +34,27 @@ const NEW_LANE_STALL: Duration = Duration::from_secs(15);
 
 #[derive(Debug)]
 pub enum Step {
-    /// Answer this, and decide again with the same time and board.
-    Ask(Query),
     Publish(Box<Plan>),
+    /// What the attempt waits for.
     Wait(String),
+    /// There is no attempt, but the last one's effect is still being measured.
+    Watch,
     Idle,
 }
 
 #[derive(Debug, Default)]
 pub struct Coordinator {
     memory: Option<Memory>,
+    vigil: Vigil,
+    recovery: Recovery,
 }
 
 #[derive(Debug)]
 struct Memory {
     stage: (Epoch, Sequence),
     patience: Patience,
-    /// When every partition had applied the stage's plan.
-    applied_at: Option<Time>,
+    /// When the stage's first condition held, from which its waits are timed.
+    ready_at: Option<Time>,
     trial: Option<Trial>,
     stamps_checked: bool,
     leftovers: Leftovers,
@@ -52,70 +66,139 @@ struct Memory {
 struct Scene<'a> {
     now: Time,
     plan: &'a Plan,
-    attempt: &'a Attempt,
     board: &'a Board,
     facts: &'a Facts,
+    feeds: BTreeMap<Partition, &'a FeedAck>,
+    gates: BTreeMap<Partition, &'a GateState>,
+}
+
+/// The same while there is an attempt.
+struct Try<'a> {
+    scene: &'a Scene<'a>,
+    attempt: &'a Attempt,
 }
 
 impl Coordinator {
-    pub fn decide(&mut self, now: Time, board: &Board, facts: &Facts) -> Step {
-        let Some((plan, attempt)) = board.plan().and_then(|plan| Some((plan, plan.attempt.as_ref()?))) else {
-            self.memory = None;
-            return Step::Idle;
-        };
-        let scene = Scene { now, plan, attempt, board, facts };
-        let memory = self.memory_for(&scene);
-        match scene.advance(memory) {
-            Ok(next) => Step::Publish(Box::new(next)),
-            Err(Halt::Ask(query)) => Step::Ask(query),
-            Err(Halt::Wait(wait)) => match scene.overdue(memory, &wait) {
-                Some(next) => Step::Publish(Box::new(next)),
-                None => Step::Wait(wait.reason),
-            },
-        }
+    /// On `Err`, answer the query and decide again with the same time and board.
+    pub fn decide(&mut self, now: Time, board: &Board, facts: &Facts) -> Result<Step, Query> {
+        let Some(plan) = board.plan() else { return Ok(Step::Idle) };
+        let scene = Scene { now, plan, board, facts, feeds: board.feeds(now), gates: board.gates(now) };
+        Ok(match self.step(&scene)? {
+            Step::Publish(next) => Step::Publish(Box::new(next.following(plan, now))),
+            step => step,
+        })
     }
 
-    fn memory_for(&mut self, scene: &Scene) -> &mut Memory {
-        let stage = (scene.attempt.new.epoch, scene.attempt.since);
-        let before = self.memory.take_if(|memory| memory.stage != stage).filter(|memory| memory.stage.0 == stage.0);
-        self.memory.get_or_insert_with(|| Memory {
-            stage,
-            patience: Patience::new(scene.now),
-            applied_at: None,
-            trial: None,
-            stamps_checked: false,
-            leftovers: Leftovers::default(),
-            warm_lag: before.and_then(|memory| memory.trial).map(|trial| trial.lag()),
+    /// The floors to store, so that the next coordinator starts from them.
+    pub fn floors(&self) -> Vec<Floor> {
+        self.vigil.floors()
+    }
+
+    /// How the serving lane has stalled, if it has.
+    pub fn stalled(&self) -> Option<Note> {
+        self.vigil.stalled()
+    }
+
+    fn step(&mut self, scene: &Scene) -> Result<Step, Query> {
+        self.vigil.keep(scene)?;
+        let outstanding = match halted(scene.tidy())? {
+            Ok(Some(next)) => return Ok(Step::Publish(Box::new(next))),
+            other => other.err(),
+        };
+        let Some(attempt) = &scene.plan.attempt else {
+            self.memory = None;
+            return Ok(halted(self.recovery.follow(scene))?.unwrap_or(Step::Idle));
+        };
+        let (current, memory) = (Try { scene, attempt }, memory_for(&mut self.memory, attempt, scene.now));
+        Ok(match halted(current.advance(memory, &mut self.vigil, outstanding))? {
+            Ok(next) => Step::Publish(Box::new(next)),
+            Err(wait) => {
+                current.overdue(memory, &wait).map_or(Step::Wait(wait.reason), |next| Step::Publish(next.into()))
+            }
         })
     }
 }
 
+/// Sets a question, which must be answered first, apart from a wait, which need not hold up other decisions.
+fn halted<T>(flow: Flow<T>) -> Result<Result<T, Wait>, Query> {
+    match flow {
+        Ok(value) => Ok(Ok(value)),
+        Err(Halt::Wait(wait)) => Ok(Err(wait)),
+        Err(Halt::Ask(query)) => Err(query),
+    }
+}
+
+fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) -> &'a mut Memory {
+    let stage = (attempt.new.epoch, attempt.since);
+    let before = memory.take_if(|memory| memory.stage != stage).filter(|memory| memory.stage.0 == stage.0);
+    memory.get_or_insert_with(|| Memory {
+        stage,
+        patience: Patience::new(now),
+        ready_at: None,
+        trial: None,
+        stamps_checked: false,
+        leftovers: Leftovers::default(),
+        warm_lag: before.and_then(|memory| memory.trial).map(|trial| trial.lag()),
+    })
+}
+
 impl Scene<'_> {
+    /// Every source partition's acknowledgement of the plan `since`, or a later one.
+    fn feeds_applied(&self, since: Sequence) -> Flow<Vec<&FeedAck>> {
+        all(&self.feeds, self.plan.source_partitions(), |ack| ack.sequence >= since).map_err(|missing| {
+            let reason = format!("no replica has applied the plan on {} of the source", words::partitions(&missing));
+            Wait::new(Awaited::Feeds, -(missing.len() as i64), reason).into()
+        })
+    }
+
+    /// The same for the sink.
+    fn gates_applied(&self, since: Sequence) -> Flow<Vec<&GateState>> {
+        all(&self.gates, self.plan.sink_partitions(), |gate| gate.sequence >= since).map_err(|missing| {
+            let reason = format!("no end node is at work on {} of the sink", words::partitions(&missing));
+            Wait::new(Awaited::Gates, -(missing.len() as i64), reason).into()
+        })
+    }
+}
+
+/// The acknowledgements of all partitions in order, or else the partitions that have no good one.
+fn all<'a, T>(
+    acks: &BTreeMap<Partition, &'a T>,
+    partitions: i32,
+    good: impl Fn(&T) -> bool,
+) -> Result<Vec<&'a T>, Vec<Partition>> {
+    let found = |partition: Partition| acks.get(&partition).copied().filter(|ack| good(ack));
+    (0..partitions)
+        .map(found)
+        .collect::<Option<_>>()
+        .ok_or_else(|| (0..partitions).filter(|&p| found(p).is_none()).collect())
+}
+
+impl Try<'_> {
     fn timeout(&self) -> Duration {
-        Time(self.attempt.timeout_ms).since(Time(0))
+        Time::span(self.attempt.terms.timeout_ms)
     }
 
     fn abort(&self, why: &str) -> Plan {
-        self.plan.advanced(Stage::Abort, |_, switch| switch.note(&format!("aborted because {why}")))
+        self.scene.plan.advanced(Stage::Abort, |_, switch| switch.note(&format!("aborted because {why}")))
     }
 
     /// The plan that ends a wait which has gone on for too long.
     fn overdue(&self, memory: &mut Memory, wait: &Wait) -> Option<Plan> {
-        let stalled = memory.patience.handle_wait(wait, self.now);
+        let (plan, stalled) = (self.scene.plan, memory.patience.handle_wait(wait, self.scene.now));
         if stalled < self.timeout() {
             let limit = NEW_LANE_STALL.max(memory.warm_lag? * 3);
             let note = format!("{} stalled at the cut, so its warm-up began again", self.attempt.new.lane.name);
             let give_way = wait.what == Awaited::NewLane && stalled >= limit;
-            return give_way.then(|| self.plan.advanced(Stage::Prepare, |_, switch| switch.note(&note)));
+            return give_way.then(|| plan.advanced(Stage::Prepare, |_, switch| switch.note(&note)));
         }
         let why = format!("there was no progress for {}: {}", words::duration(self.timeout()), wait.reason);
         if !matches!(self.attempt.stage, Stage::Commit | Stage::Abort) {
             return Some(self.abort(&why));
         }
-        let mut next = self.plan.successor();
-        let switch = next.switches.first_mut().filter(|switch| switch.state != SwitchState::Stuck)?;
-        switch.state = SwitchState::Stuck;
-        switch.note(&format!("stuck because {why}"));
-        Some(next)
+        plan.unfinished().filter(|switch| switch.state != SwitchState::Stuck)?;
+        Some(plan.amended(|_, switch| {
+            switch.state = SwitchState::Stuck;
+            switch.note(&format!("stuck because {why}"));
+        }))
     }
 }

@@ -1,38 +1,59 @@
 //! What each stage of an attempt waits for, and the plan that follows it. The variant's choices select the steps.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Memory, Scene};
-use crate::model::{
-    FeedAck, GateState, Lane, LaneOffset, MAX_LANES, Partition, Plan, Seal, Stage, SwitchState, Tenure, Time, WarmUp,
-};
+use super::vigil::Vigil;
+use super::{Memory, Scene, Try, measure};
+use crate::model::{Lane, LaneOffset, Plan, Sequence, Stage, Stop, SwitchState, Tenure, WarmUp};
 use crate::switching::facts::{Flow, Mark};
+use crate::switching::planner::{self, Situation};
 use crate::switching::wait::{Awaited, Wait};
-use crate::switching::warm_up::{Sight, Trial, Warmth};
-use crate::switching::{at, fence, words};
+use crate::switching::warm_up::Warmth;
+use crate::switching::{fence, words};
 
-/// How many of the warm-up's results are checked for their stamp.
-const STAMP_SAMPLE: usize = 200;
+/// A switch ends with the new lane's first result. It goes without after this long, or sooner if there is no input.
+const FIRST_RESULT: Duration = Duration::from_secs(5);
+const NO_INPUT: Duration = Duration::from_millis(250);
 
-impl Scene<'_> {
-    pub(super) fn advance(&self, memory: &mut Memory) -> Flow<Plan> {
-        let notes = self.board.present(self.now).filter_map(|(_, presence)| presence.cannot_feed.as_ref());
-        let cannot_feed = notes.into_iter().find(|note| note.epoch == self.attempt.new.epoch);
-        match (self.attempt.stage, cannot_feed) {
-            (Stage::Commit, _) => self.commit(),
-            (Stage::Abort, _) => self.feeds_applied().map(|_| self.finish(SwitchState::Aborted)),
-            (_, Some(note)) => Ok(self.abort(&format!("{} cannot be fed: {}", self.attempt.new.lane.name, note.text))),
-            (Stage::Gather, None) => self.gather(),
-            (Stage::Prepare, None) => self.prepare(memory),
-            (Stage::Cut, None) => self.cut(memory),
+impl Try<'_> {
+    /// `outstanding` is what the lanes that are leaving, and their hand-overs, wait for.
+    pub(super) fn advance(&self, memory: &mut Memory, vigil: &mut Vigil, outstanding: Option<Wait>) -> Flow<Plan> {
+        let (scene, new) = (self.scene, &self.attempt.new);
+        match self.attempt.stage {
+            Stage::Commit => return self.commit(memory, outstanding),
+            Stage::Abort => return scene.feeds_applied(self.attempt.since).map(|_| self.finish(SwitchState::Aborted)),
+            Stage::Gather | Stage::Prepare | Stage::Cut => {}
+        }
+        if let Some(why) = scene.board.note(scene.now, new.epoch, |presence| &presence.cannot_feed) {
+            return Ok(self.abort(&format!("{} cannot be fed: {why}", new.lane.name)));
+        }
+        match (self.failed_over(vigil), self.attempt.stage) {
+            (Some(next), _) => Ok(next),
+            (None, Stage::Gather) => self.gather(),
+            (None, Stage::Prepare) => self.prepare(memory),
+            (None, _) => self.cut(memory, vigil),
         }
     }
 
+    /// If `auto` chose a drain and the old lane has stalled since, it chooses again.
+    fn failed_over(&self, vigil: &Vigil) -> Option<Plan> {
+        let (Scene { plan, board, now, .. }, attempt) = (self.scene, self.attempt);
+        let stall = vigil.stalled().filter(|_| attempt.terms.auto && attempt.variant.stop == Stop::Drain)?.text;
+        let situation =
+            Situation { stalled: Some(stall.clone()), ..Situation::of(plan, board, &attempt.new.lane, *now) };
+        let variant = situation.best(&attempt.terms).ok()?;
+        let mut next = plan.amended(|_, switch| {
+            switch.note(&format!("{stall}, so {variant} took the place of {}", attempt.variant));
+            (switch.variant, switch.hazards) = (variant, situation.hazards(variant));
+        });
+        planner::begin(&mut next, &attempt.new.lane, variant, attempt.terms.clone());
+        Some(next)
+    }
+
     fn gather(&self) -> Flow<Plan> {
-        let lane = &self.attempt.new.lane;
+        let (scene, lane) = (self.scene, &self.attempt.new.lane);
         let knows = |known: &Lane| known.name == lane.name && known.differences(lane).is_empty();
-        let replicas = self.board.present(self.now).filter(|(_, presence)| !presence.lanes.iter().any(knows));
+        let replicas = scene.board.present(scene.now).filter(|(_, presence)| !presence.lanes.iter().any(knows));
         let unaware: Vec<_> = replicas.map(|(name, _)| name).collect();
         if !unaware.is_empty() {
             let names = words::list(&unaware);
@@ -40,21 +61,21 @@ impl Scene<'_> {
                 format!("the configuration file of {names} does not yet have this definition of {}", lane.name);
             return Err(Wait::new(Awaited::Replicas, -(unaware.len() as i64), reason).into());
         }
-        let (inputs, sources) = (self.facts.partitions(&lane.input)?, self.plan.source_partitions());
+        let (inputs, sources) = (scene.facts.partitions(&lane.input)?, scene.plan.source_partitions());
         if inputs < sources {
             return Ok(self.abort(&format!("{} has {inputs} partitions and needs the source's {sources}", lane.input)));
         }
-        if let Some(plan) = self.abort_if_repartitioned(&self.attempt.new)? {
-            return Ok(plan);
+        if let Some(why) = scene.repartitioned(&self.attempt.new)? {
+            return Ok(self.abort(&why));
         }
-        let start = self.output_ends(&self.attempt.new)?;
-        Ok(self.plan.advanced(Stage::Prepare, |attempt, _| attempt.new.start = start))
+        let start = scene.output_ends(&self.attempt.new)?;
+        Ok(scene.plan.advanced(Stage::Prepare, |attempt, _| attempt.new.start = start))
     }
 
     fn prepare(&self, memory: &mut Memory) -> Flow<Plan> {
-        let (attempt, acks) = (self.attempt, self.feeds_applied()?);
-        let (new, last_fed) = (&attempt.new, fence::last_fed(&acks, &attempt.new));
-        let mut warmth = None;
+        let (scene, attempt) = (self.scene, self.attempt);
+        let (new, acks) = (&attempt.new, scene.feeds_applied(attempt.since)?);
+        let (last_fed, mut warmth) = (fence::last_fed(&acks, new), None);
         if attempt.variant.warm_up == WarmUp::Before {
             warmth = Some(self.warmed(memory, &acks, &last_fed)?);
             if attempt.by_stamp && !memory.stamps_checked && !self.results_are_stamped()? {
@@ -62,177 +83,87 @@ impl Scene<'_> {
             }
             memory.stamps_checked = true;
         }
-        if !attempt.by_stamp {
-            memory.leftovers.cleared(self.facts, &new.lane, &last_fed)?;
+        // A lane that is still in use can only finish once the cut has stopped its feeding.
+        if !attempt.by_stamp && !scene.plan.is_open(&new.lane.name) {
+            memory.leftovers.cleared(scene.facts, &new.lane, &last_fed)?;
         }
-        // Nothing is cut while a sink partition has nobody to change it over.
-        self.gates(|_| true, |missing| Ok(format!("no end node is at work on {missing} of the sink")))?;
-        let start = self.output_ends(new)?;
-        Ok(self.plan.advanced(Stage::Cut, |attempt, switch| {
-            attempt.new.start = start;
+        // No drain begins while a sink partition has nobody to pass it.
+        if attempt.variant.stop == Stop::Drain {
+            scene.gates_applied(Sequence::default())?;
+        }
+        let start = scene.output_ends(new)?;
+        let inputs = scene.facts.watermarks(&new.lane.input, scene.plan.source_partitions(), Mark::End, LaneOffset)?;
+        Ok(scene.plan.advanced(Stage::Cut, |attempt, switch| {
+            (attempt.new.first_inputs, attempt.new.start, switch.measured.cut_at) = (inputs, start, Some(scene.now));
             if warmth == Some(Warmth::Untried) {
                 switch.note(&format!("there was no input to try {} on", new.lane.name));
             }
         }))
     }
 
-    fn cut(&self, memory: &mut Memory) -> Flow<Plan> {
-        let (attempt, acks) = (self.attempt, self.feeds_applied()?);
-        let applied_at = *memory.applied_at.get_or_insert(self.now);
-        fence::drained(self.facts, &acks, &self.plan.serving, Awaited::OldLane)?;
-        if attempt.fences_new_lane() {
-            fence::drained(self.facts, &acks, &attempt.new, Awaited::NewLane)?;
-        }
-        if let Some(left) = self.warm_up_left(applied_at).filter(|_| attempt.variant.warm_up == WarmUp::During) {
-            return Err(Wait::new(Awaited::WarmUp, self.now.0, left).into());
-        }
-        // These are asked for only now that the fences hold, so they lie above every result that those cover.
-        let end = self.output_ends(&self.plan.serving)?;
-        let start = if attempt.fences_new_lane() { self.output_ends(&attempt.new)? } else { attempt.new.start.clone() };
-        for tenure in [&self.plan.serving, &attempt.new] {
-            if let Some(plan) = self.abort_if_repartitioned(tenure)? {
-                return Ok(plan);
-            }
-        }
-        Ok(self.plan.advanced(Stage::Commit, |attempt, _| (attempt.end, attempt.new.start) = (end, start)))
-    }
-
-    fn commit(&self) -> Flow<Plan> {
-        let (old, new) = (&self.plan.serving, &self.attempt.new);
-        self.feeds_applied()?;
-        let gates = self.gates(
-            |gate| gate.epoch == new.epoch,
-            |missing| {
-                let blocked = fence::blocked(self.facts, &old.lane.output, &self.attempt.end)?;
-                Ok(blocked.unwrap_or_else(|| format!("the last results of {} are due on {missing}", old.lane.name)))
-            },
-        )?;
-        let mut next = self.finish(SwitchState::Completed);
-        let offsets = gates.iter().zip(&self.attempt.end).map(|(gate, &end)| gate.closed_at.unwrap_or(end)).collect();
-        next.seals.push(Seal { lane: old.lane.clone(), epoch: old.epoch, offsets, at: self.now });
-        next.seals.drain(..next.seals.len().saturating_sub(MAX_LANES));
-        next.serving = new.clone();
-        (next.source.started, next.sink.started) = (next.source_partitions(), next.sink_partitions());
-        Ok(next)
-    }
-
-    fn finish(&self, state: SwitchState) -> Plan {
-        let mut next = self.plan.successor();
-        next.attempt = None;
-        if let Some(switch) = next.switches.first_mut() {
-            (switch.state, switch.finished_at) = (state, Some(self.now));
-        }
-        next
-    }
-
-    fn warmed(&self, memory: &mut Memory, acks: &[&FeedAck], last_fed: &[Option<LaneOffset>]) -> Flow<Warmth> {
-        let lane = &self.attempt.new.lane;
-        let applied_at = *memory.applied_at.get_or_insert(self.now);
-        let committed = self.facts.committed(lane, self.plan.source_partitions())?;
-        let lanes = || acks.iter().filter_map(|ack| Some((ack.partition, ack.lane(&lane.name)?)));
-        let sight = Sight {
-            last_fed,
-            committed,
-            level: lanes().all(|(_, ack)| ack.behind == 0),
-            backlog: lanes().map(|(_, ack)| ack.in_flight + ack.behind).sum(),
-            input_waiting: acks.iter().any(|ack| ack.unread > 0),
-        };
-        let trial = memory.trial.get_or_insert_with(|| Trial::new(self.now, self.timeout()));
-        let warmth = trial.handle_sight(self.now, &sight);
-        let reason = match warmth {
-            Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(applied_at) {
-                Some(left) => left,
-                None => return Ok(warmth),
-            },
-            Warmth::AwaitingInput if sight.input_waiting => {
-                format!("{} holds up the input that {} should be tried on", self.plan.serving.lane.name, lane.name)
-            }
-            Warmth::AwaitingInput => format!("there is no input yet to try {} on", lane.name),
-            Warmth::Behind if sight.backlog == 0 => format!("{} has yet to show that it keeps up", lane.name),
-            Warmth::Behind => {
-                let busy: Vec<_> = lanes().filter(|(_, ack)| ack.in_flight + ack.behind > 0).map(|(p, _)| p).collect();
-                format!(
-                    "{} has yet to show that it keeps up, with {} to go on {}{}",
-                    lane.name,
-                    words::count(sight.backlog, "input"),
-                    words::partitions(&busy),
-                    fence::never_committed(lane, committed)
-                )
-            }
-        };
-        Err(Wait::new(Awaited::WarmUp, trial.strides(), reason).into())
-    }
-
-    fn warm_up_left(&self, began: Time) -> Option<String> {
-        let left = Time(began.0.saturating_add(self.attempt.warmup_ms)).since(self.now);
-        let rounded = Duration::from_secs(left.as_secs() + u64::from(left.subsec_nanos() > 0));
-        let name = &self.attempt.new.lane.name;
-        (!left.is_zero()).then(|| format!("{name} warms up for another {}", words::duration(rounded)))
-    }
-
-    /// A lane that declares stamps and drops them would have its warm-up's results delivered.
-    fn results_are_stamped(&self) -> Flow<bool> {
-        let new = &self.attempt.new;
-        let scanned = self.facts.scan(&new.lane.output, &new.start, &self.output_ends(new)?, STAMP_SAMPLE)?;
-        Ok(scanned.iter().flat_map(|scan| &scan.records).all(|(_, stamp)| stamp.is_some()))
-    }
-
     fn without_stamps(&self) -> Plan {
         let name = &self.attempt.new.lane.name;
-        self.plan.advanced(Stage::Prepare, |attempt, switch| {
-            (attempt.by_stamp, attempt.since) = (false, self.attempt.since);
+        self.scene.plan.amended(|attempt, switch| {
+            attempt.by_stamp = false;
             switch.note(&format!("{name} declares `match: header` but writes results with no stamp, so it was fenced"));
         })
     }
 
-    /// Results in a partition that the plan does not cover would be left behind, or leak.
-    fn abort_if_repartitioned(&self, tenure: &Tenure) -> Flow<Option<Plan>> {
-        let (topic, expected) = (&tenure.lane.output, self.plan.sink_partitions());
-        let found = self.facts.partitions(topic)?;
-        Ok((found != expected).then(|| {
-            self.abort(&format!(
-                "{topic} has {found} partitions and the sink {expected}. Make them equal and ask again"
-            ))
-        }))
+    fn commit(&self, memory: &mut Memory, outstanding: Option<Wait>) -> Flow<Plan> {
+        let (scene, lane) = (self.scene, &self.attempt.new.lane.name);
+        let acks = scene.feeds_applied(self.attempt.since)?;
+        if self.attempt.held {
+            let cut_at = scene.plan.unfinished().and_then(|switch| switch.measured.cut_at).unwrap_or_default();
+            if let Some(left) = self.attempt.delay().and_then(|delay| words::time_left(delay, scene.now.since(cut_at)))
+            {
+                return Err(Wait::new(
+                    Awaited::Time,
+                    scene.now.0,
+                    format!("the results of {lane} wait for another {left}"),
+                )
+                .into());
+            }
+            if self.attempt.delay().is_some() || scene.plan.hand_overs().next().is_none() {
+                return Ok(scene.plan.amended(|attempt, _| attempt.held = false));
+            }
+        }
+        outstanding.map_or(Ok(()), Err)?;
+        let waited = scene.now.since(*memory.ready_at.get_or_insert(scene.now));
+        let idle = acks.iter().all(|ack| ack.unread == 0 && ack.lane(lane).is_none_or(|own| own.in_flight == 0));
+        let silent = measure::first_result(scene).is_none();
+        if silent && waited < if idle { NO_INPUT } else { FIRST_RESULT } {
+            return Err(Wait::new(Awaited::Time, scene.now.0, format!("the first result of {lane} is due")).into());
+        }
+        let mut next = self.finish(SwitchState::Completed);
+        if let Some(switch) = next.switches.first_mut().filter(|_| silent && !idle) {
+            switch
+                .note(&format!("{lane} had input but had delivered no result after {}", words::duration(FIRST_RESULT)));
+        }
+        Ok(next)
     }
 
-    fn output_ends(&self, tenure: &Tenure) -> Flow<Vec<LaneOffset>> {
-        self.facts.watermarks(&tenure.lane.output, self.plan.sink_partitions(), Mark::End, LaneOffset)
-    }
-
-    /// Every source partition's acknowledgement of this stage.
-    fn feeds_applied(&self) -> Flow<Vec<&FeedAck>> {
-        let applied = |ack: &FeedAck| ack.sequence >= self.attempt.since;
-        all(&self.board.feeds(self.now), self.plan.source_partitions(), applied).map_err(|missing| {
-            let reason = format!("no replica has applied the plan on {} of the source", words::partitions(&missing));
-            Wait::new(Awaited::Feeds, -(missing.len() as i64), reason).into()
-        })
-    }
-
-    fn gates(
-        &self,
-        done: impl Fn(&GateState) -> bool,
-        why: impl FnOnce(&str) -> Flow<String>,
-    ) -> Flow<Vec<&GateState>> {
-        let gates = self.board.gates(self.now);
-        all(&gates, self.plan.sink_partitions(), &done).or_else(|missing| {
-            let to_go = |p: &Partition| Some(at(&self.attempt.end, *p)?.0 - gates.get(p)?.position.0);
-            // A partition without an owner counts as further from its end than any that has one.
-            let to_go: i64 = missing.iter().map(|p| to_go(p).map_or(1 << 40, |offsets| offsets.max(1))).sum();
-            Err(Wait::new(Awaited::Gates, -to_go, why(&words::partitions(&missing))?).into())
-        })
+    fn finish(&self, state: SwitchState) -> Plan {
+        let mut next = self.scene.plan.amended(|_, switch| {
+            switch.end(state, self.scene.now);
+            if state == SwitchState::Completed {
+                switch.measured = measure::so_far(self.scene, switch, self.scene.now);
+            }
+        });
+        next.attempt = None;
+        next
     }
 }
 
-/// The acknowledgements of all partitions in order, or else the partitions that have no good one.
-fn all<'a, T>(
-    acks: &BTreeMap<Partition, &'a T>,
-    partitions: i32,
-    good: impl Fn(&T) -> bool,
-) -> Result<Vec<&'a T>, Vec<Partition>> {
-    let found = |partition: Partition| acks.get(&partition).copied().filter(|ack| good(ack));
-    (0..partitions)
-        .map(found)
-        .collect::<Option<_>>()
-        .ok_or_else(|| (0..partitions).filter(|&p| found(p).is_none()).collect())
+impl Scene<'_> {
+    /// Results in a partition that the plan does not cover would be left behind, or leak.
+    pub(super) fn repartitioned(&self, tenure: &Tenure) -> Flow<Option<String>> {
+        let (topic, expected) = (&tenure.lane.output, self.plan.sink_partitions());
+        let found = self.facts.partitions(topic)?;
+        Ok((found != expected)
+            .then(|| format!("{topic} has {found} partitions and the sink {expected}. Make them equal and ask again")))
+    }
+
+    pub(super) fn output_ends(&self, tenure: &Tenure) -> Flow<Vec<LaneOffset>> {
+        self.facts.watermarks(&tenure.lane.output, self.plan.sink_partitions(), Mark::End, LaneOffset)
+    }
 }

@@ -1,7 +1,9 @@
 //! The coordinator against a scripted world.
 
 use super::*;
-use crate::model::{Fed, FeedAck, GateState, LaneAck, LaneOffset, Match, Presence};
+use crate::model::{
+    Breaches, Fed, Hazard, LaneAck, LaneOffset, Match, Pace, Passage, Presence, Range, Replayed, SourceOffset, Span,
+};
 use crate::switching::facts::{Answer, Mark, Scanned};
 use crate::switching::samples;
 
@@ -13,6 +15,10 @@ struct World {
     committed: [Option<i64>; 2],
     /// A record in partition 0 of green's input, from before the attempt.
     leftover: Option<i64>,
+    /// Where partition 0 of every topic starts, and of every input and output ends.
+    start: i64,
+    ends: [i64; 2],
+    floors: Vec<Floor>,
     asked: Vec<Query>,
 }
 
@@ -25,9 +31,12 @@ impl World {
             presence,
             committed: [None; 2],
             leftover: None,
+            start: 0,
+            ends: [40; 2],
+            floors: vec![],
             asked: vec![],
         };
-        world.open_gates(Epoch(1));
+        world.pass(0);
         world
     }
 
@@ -45,21 +54,33 @@ impl World {
             commits: 1,
             unread: 0,
             lanes: [("blue", 1, blue), ("green", self.plan.epoch.0, green)].map(lane).to_vec(),
+            replays: vec![],
         };
         self.presence.feeds = vec![ack(0, last), ack(1, [None; 2])];
     }
 
-    fn open_gates(&mut self, epoch: Epoch) {
-        let (sequence, position) = (self.plan.sequence, LaneOffset(0));
-        let gate = |partition| GateState { partition, sequence, commits: 1, epoch, position, closed_at: None };
-        self.presence.gates = vec![gate(0), gate(1)];
+    /// Acknowledges the current plan at the sink, with blue passed up to `position` and a first result from green.
+    fn pass(&mut self, position: i64) {
+        let passages = |position| {
+            let blue = Passage { epoch: Epoch(1), position: LaneOffset(position), ..Passage::default() };
+            vec![blue, Passage { epoch: Epoch(2), first_at: Some(Time(3)), after: Some(Time(1)), ..Passage::default() }]
+        };
+        let gate = |partition, position| GateState {
+            partition,
+            sequence: self.plan.sequence,
+            commits: 1,
+            passages: passages(position),
+        };
+        self.presence.gates = vec![gate(0, position), gate(1, 0)];
     }
 
     fn answer(&self, query: &Query) -> Answer {
         match query {
             Query::Partitions { .. } => Answer::Partitions(2),
-            Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![0, 0]),
-            Query::Watermarks { .. } => Answer::Watermarks(vec![40, 0]),
+            Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![self.start, 0]),
+            Query::Watermarks { topic, .. } => {
+                Answer::Watermarks(vec![self.ends[usize::from(topic.ends_with("out"))], 0])
+            }
             Query::Committed { group, .. } => {
                 Answer::Committed(vec![self.committed[usize::from(group == "green.job")].map(LaneOffset), None])
             }
@@ -78,19 +99,20 @@ impl World {
         let (mut board, mut facts) = (Board::default(), Facts::default());
         board.handle_proposal("plan".into(), self.plan.sequence, Ok(self.plan.clone()));
         board.handle_presence("replica", Time(ms), Some(self.presence.clone()));
+        board.handle_floors(self.floors.clone());
         self.asked.clear();
         loop {
             match self.coordinator.decide(Time(ms), &board, &facts) {
-                Step::Ask(query) => {
+                Err(query) => {
                     facts.learn(query.clone(), Ok(self.answer(&query)));
                     self.asked.push(query);
                 }
-                Step::Publish(plan) => {
+                Ok(Step::Publish(plan)) => {
                     self.plan = *plan;
                     return format!("{:?} {}", self.plan.stage(), self.plan.switches[0].state.name());
                 }
-                Step::Wait(reason) => return reason,
-                Step::Idle => return "idle".into(),
+                Ok(Step::Wait(reason)) => return reason,
+                Ok(Step::Idle | Step::Watch) => return "idle".into(),
             }
         }
     }
@@ -106,12 +128,12 @@ fn a_drain_needs_every_acknowledgement_then_the_last_record_and_only_then_reads_
     assert!(!world.asked.iter().any(|query| matches!(query, Query::Watermarks { .. })));
     world.committed[0] = Some(4);
     assert_eq!(world.step(2), "Some(Commit) running");
-    assert!(matches!(world.asked[..2], [Query::Committed { .. }, Query::Watermarks { mark: Mark::End, .. }]));
+    assert!(matches!(world.asked[..], [Query::Committed { .. }, .., Query::Watermarks { mark: Mark::End, .. }]));
     world.acknowledge([Some(3), None]);
     assert_eq!(world.step(3), "the last results of blue are due on partitions 0 and 1");
-    world.open_gates(Epoch(2));
-    assert_eq!(world.step(4), "None completed");
-    assert_eq!(world.plan.serving.lane.name, "green");
+    world.pass(40);
+    assert_eq!([world.step(4), world.step(5)], ["Some(Commit) running", "None completed"]);
+    assert_eq!((world.plan.serving.lane.name.as_str(), world.plan.switches[0].measured.gap_ms), ("green", Some(2)));
 }
 
 #[test]
@@ -158,13 +180,13 @@ fn the_deadline_moves_with_progress_and_aborts_before_commit() {
 
 #[test]
 fn after_commit_a_missed_deadline_means_stuck_and_the_switch_can_still_complete() {
-    let mut world = World::new(samples::attempt("DY", Match::None, Stage::Commit));
+    let mut world = World::new(samples::committed(&samples::attempt("DY", Match::None, Stage::Cut), &[40, 0]));
     world.step(0);
     assert_eq!(world.step(300_000), "Some(Commit) stuck");
     assert!(world.step(600_000).starts_with("no replica has applied"));
     world.acknowledge([None; 2]);
-    world.open_gates(Epoch(2));
-    assert_eq!(world.step(600_001), "None completed");
+    world.pass(40);
+    assert_eq!([world.step(600_001), world.step(600_002)], ["Some(Commit) stuck", "None completed"]);
 }
 
 #[test]
@@ -177,4 +199,68 @@ fn the_old_lane_goes_back_to_work_if_the_warm_one_stalls_at_the_cut() {
     assert_eq!(world.step(2000), "green has 3 inputs to go on partition 0");
     assert_eq!(world.step(17_000), "Some(Prepare) running");
     assert_eq!(world.plan.feeds()[0].lane.name, "blue");
+}
+
+/// Blue has been fed up to 39 and has committed 25, but the sink has only the results that it had written at 10.
+fn stopped(variant: &str) -> World {
+    let mut world = World::new(samples::stamped_plan());
+    for (ms, committed, inputs, results) in [(0, 0, 8, 2), (500, 10, 20, 12), (1000, 25, 40, 30)] {
+        (world.committed[0], world.ends) = (Some(committed), [inputs, results]);
+        world.acknowledge([Some(inputs - 1), None]);
+        world.step(ms);
+    }
+    world.plan = samples::attempt_on(&world.plan, variant, Match::Header, Stage::Cut);
+    world.acknowledge([Some(39), None]);
+    assert_eq!(world.step(1001), "no end node is at work on partitions 0 and 1 of the sink");
+    world.pass(17);
+    world
+}
+
+#[test]
+fn a_hand_over_starts_from_the_last_commit_whose_results_are_delivered_and_needs_nothing_of_the_old_job() {
+    let mut world = stopped("IS");
+    assert_eq!(world.step(1002), "Some(Commit) running");
+    let replay = &world.plan.replays[0];
+    assert_eq!((replay.pace, &replay.ranges[..]), (Pace::Ahead, &[Range { partition: 0, from: 10, to: 40 }][..]));
+    assert_eq!(replay.delivered.as_ref().unwrap().ranges, [Range { partition: 0, from: 2, to: 17 }]);
+}
+
+#[test]
+fn a_new_coordinator_starts_from_the_stored_floor() {
+    let mut world = stopped("IS");
+    world.step(1002);
+    let mut successor = stopped("IS");
+    (successor.coordinator, successor.floors) = (Coordinator::default(), world.coordinator.floors());
+    successor.step(1002);
+    assert_eq!(successor.plan.replays, world.plan.replays);
+}
+
+#[test]
+fn a_switch_ends_only_once_its_loss_is_reported() {
+    let mut world = stopped("I");
+    world.step(1002);
+    world.acknowledge([Some(39), None]);
+    world.pass(17);
+    assert_eq!(world.step(1003), "Some(Commit) running");
+    assert_eq!(world.step(1004), "30 offsets of blue.in are yet to be searched for unfinished input");
+    let taken = Some(Span { from: SourceOffset(112), to: SourceOffset(130) });
+    world.presence.feeds[0].replays = vec![Replayed { number: 1, next: 40, count: 18, taken, skipped: None }];
+    assert_eq!([world.step(1005), world.step(1006)], ["Some(Commit) running", "None completed"]);
+    assert_eq!(world.plan.switches[0].lost().collect::<Vec<_>>(), [Range { partition: 0, from: 112, to: 130 }]);
+}
+
+#[test]
+fn a_hand_over_that_retention_has_cut_or_that_a_broken_declaration_makes_hazardous_is_called_off() {
+    let mut world = stopped("IS");
+    world.start = 15;
+    assert_eq!(world.step(1002), "Some(Abort) running");
+    assert!(
+        world.plan.switches[0].notes[0].ends_with("retention has removed offsets 10 to 14 of partition 0 from blue.in")
+    );
+
+    let mut world = stopped("IS");
+    world.plan.attempt.as_mut().unwrap().terms.accept = vec![Hazard::Loss];
+    world.presence.gates[1].passages[0].breaches = Breaches { unstamped: 1, ..Breaches::default() };
+    assert_eq!(world.step(1002), "Some(Abort) running");
+    assert!(world.plan.switches[0].notes[0].ends_with("so IS may cause duplicates"));
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use integration_tests::{eventually, kafka};
 use laneswitch::testing::Consumer;
 
-use crate::{PARTITIONS, RECORDS};
+use crate::{Message, eventually, kafka};
+
+pub const VALUE_BYTES: usize = 100;
+pub const PARTITIONS: i32 = 8;
 
 pub struct Figures {
     /// Records a second.
@@ -17,15 +19,10 @@ pub struct Figures {
 
 impl Figures {
     pub fn summary(rounds: &[Figures]) -> Figures {
-        let ranked = |figure: fn(&Figures) -> f64, rank: usize| {
-            let mut all: Vec<_> = rounds.iter().map(figure).collect();
-            all.sort_by(f64::total_cmp);
-            all[rank]
-        };
         Figures {
-            rate: ranked(|round| round.rate, rounds.len() / 2),
-            cpu_us: ranked(|round| round.cpu_us, rounds.len() / 2),
-            peak_mib: ranked(|round| round.peak_mib, rounds.len() - 1),
+            rate: median(rounds.iter().map(|round| round.rate)),
+            cpu_us: median(rounds.iter().map(|round| round.cpu_us)),
+            peak_mib: rounds.iter().map(|round| round.peak_mib).fold(0.0, f64::max),
         }
     }
 }
@@ -37,38 +34,58 @@ impl fmt::Display for Figures {
     }
 }
 
+pub fn median(figures: impl Iterator<Item = f64>) -> f64 {
+    let mut all: Vec<_> = figures.collect();
+    all.sort_by(f64::total_cmp);
+    all[all.len() / 2]
+}
+
+/// Each partition's values rise.
+pub fn fill(topic: &str, records: i64) {
+    let record = |n: i64| Message {
+        partition: (n / 1000) as i32 % PARTITIONS,
+        value: Some(format!("{n:0VALUE_BYTES$}").into()),
+        ..Message::default()
+    };
+    kafka::write(topic, (0..records).map(record));
+}
+
+pub fn copied(group: &str, from: &str) -> i64 {
+    kafka::committed(group, from).into_iter().flatten().sum()
+}
+
 /// The rate runs from the first commit seen to the last. CPU and memory are the whole process's, start-up included.
-pub fn hop(pid: u32, group: &str, from: &str, to: &str) -> Figures {
+pub fn hop(pid: u32, group: &str, from: &str, to: &str, records: i64) -> Figures {
     let committed_beyond = |before: i64| {
-        eventually(|| match kafka::committed(group, from).into_iter().flatten().sum::<i64>() {
+        eventually(|| match copied(group, from) {
             copied if copied > before => Ok((Instant::now(), copied)),
             _ => Err(format!("the copy has stopped at {before} records")),
         })
     };
     let first = committed_beyond(0);
     let mut last = first;
-    while last.1 < RECORDS {
+    while last.1 < records {
         last = committed_beyond(last.1);
     }
     let figures = Figures {
         rate: (last.1 - first.1) as f64 / (last.0 - first.0).as_secs_f64(),
-        cpu_us: cpu_seconds(pid) * 1e6 / RECORDS as f64,
-        peak_mib: peak_kib(pid) / 1024.0,
+        cpu_us: cpu_seconds(pid) * 1e6 / records as f64,
+        peak_mib: peak_mib(pid),
     };
-    require_whole(to);
+    require_whole(to, records);
     figures
 }
 
 /// Each record must be there once, and in order.
-fn require_whole(topic: &str) {
+pub fn require_whole(topic: &str, records: i64) {
     let mut consumer = Consumer::new(kafka::connection(), "audit", topic, PARTITIONS).unwrap();
     let (mut latest, mut count) = (vec![None; PARTITIONS as usize], 0);
-    while let Some(record) = consumer.poll(Duration::from_secs(if count < RECORDS { 30 } else { 1 })) {
+    while let Some(record) = consumer.poll(Duration::from_secs(if count < records { 30 } else { 1 })) {
         let latest = &mut latest[record.partition as usize];
         assert!(record.value > *latest, "{topic} has a record that is repeated or out of order");
         (*latest, count) = (record.value, count + 1);
     }
-    assert_eq!(count, RECORDS, "records in {topic}");
+    assert_eq!(count, records, "records in {topic}");
 }
 
 fn cpu_seconds(pid: u32) -> f64 {
@@ -78,7 +95,7 @@ fn cpu_seconds(pid: u32) -> f64 {
         / rustix::param::clock_ticks_per_second() as f64
 }
 
-fn peak_kib(pid: u32) -> f64 {
+pub fn peak_mib(pid: u32) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
 }

@@ -2,29 +2,17 @@
 //!
 //! `cargo bench --workspace --bench hop`. It reads `/proc`, and so needs Linux.
 
-mod bare;
-mod measure;
-
-use std::time::Duration;
-
-use integration_tests::{Message, Rig, Signal, kafka, plain};
-use measure::Figures;
+use integration_tests::measure::{self, Figures, PARTITIONS, VALUE_BYTES};
+use integration_tests::{Rig, Signal, bare, kafka, plain};
 use serde_json::json;
 
 const RECORDS: i64 = 5_000_000;
-const VALUE_BYTES: usize = 100;
-const PARTITIONS: i32 = 8;
 const ROUNDS: usize = 3;
-const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
 
 type Copier = fn(&mut Rig) -> Figures;
 
 fn main() {
-    if let [_, role, brokers, name] = &std::env::args().collect::<Vec<_>>()[..]
-        && role == "bare-copy"
-    {
-        return bare::copy(brokers, name);
-    }
+    bare::run_if_asked();
     let copiers: [(&str, Copier); 3] = [("bare copy", bare_copy), ("PRE", pre), ("end node", end_node)];
     println!("{RECORDS} records of {VALUE_BYTES} bytes, {PARTITIONS} partitions, exactly once");
     let mut figures = copiers.map(|_| Vec::new());
@@ -34,9 +22,7 @@ fn main() {
             let measured = copier(&mut rig);
             println!("round {round}  {name:10} {measured}");
             figures.push(measured);
-            rig.replicas.clear();
-            let topics = ["source", "sink", "blue.in", "blue.out"].map(|topic| rig.named(topic));
-            kafka::cluster().delete(&topics.each_ref().map(String::as_str)).unwrap();
+            rig.delete();
         }
     }
     let summaries = figures.map(|rounds| Figures::summary(&rounds));
@@ -46,35 +32,26 @@ fn main() {
     }
 }
 
-fn fill(topic: &str) {
-    let record = |n: i64| Message {
-        partition: (n / 1000) as i32 % PARTITIONS,
-        value: Some(format!("{n:0VALUE_BYTES$}").into()),
-        ..Message::default()
-    };
-    kafka::write(topic, (0..RECORDS).map(record));
-}
-
 fn bare_copy(rig: &mut Rig) -> Figures {
-    fill(&rig.named("source"));
+    measure::fill(&rig.named("source"), RECORDS);
     kafka::create(&rig.named("sink"), PARTITIONS, &[]);
     let process = bare::Process::start(&rig.name);
-    measure::hop(process.pid(), &rig.name, &rig.named("source"), &rig.named("sink"))
+    measure::hop(process.pid(), &rig.name, &rig.named("source"), &rig.named("sink"), RECORDS)
 }
 
 /// From the source to a lane. No job runs, so the lane may take everything.
 fn pre(rig: &mut Rig) -> Figures {
-    fill(&rig.named("source"));
+    measure::fill(&rig.named("source"), RECORDS);
     rig.lane("blue")["max_in_flight"] = json!(RECORDS);
     rig.add_replica();
-    measure::hop(rig.replicas[0].pid(), &rig.own_group("pre"), &rig.named("source"), &rig.named("blue.in"))
+    measure::hop(rig.replicas[0].pid(), &rig.own_group("pre"), &rig.named("source"), &rig.named("blue.in"), RECORDS)
 }
 
 /// From a lane to the sink. Only what a lane writes after the first start counts as its results.
 fn end_node(rig: &mut Rig) -> Figures {
     rig.add_replica();
     rig.replicas.remove(0).end(Signal::TERM);
-    fill(&rig.named("blue.out"));
+    measure::fill(&rig.named("blue.out"), RECORDS);
     rig.add_replica();
-    measure::hop(rig.replicas[0].pid(), &rig.own_group("end"), &rig.named("blue.out"), &rig.named("sink"))
+    measure::hop(rig.replicas[0].pid(), &rig.own_group("end"), &rig.named("blue.out"), &rig.named("sink"), RECORDS)
 }

@@ -1,17 +1,18 @@
-//! The peer: a transactional copy on rdkafka that adds one header and does nothing else. Its clients are tuned as
+//! The benchmarks' peer: a transactional copy on rdkafka that adds one header and does nothing else. Its clients are tuned as
 //! laneswitch's are.
 
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use integration_tests::kafka;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::{Header, Message, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, DefaultProducerContext, Producer, ThreadedProducer};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
-use crate::{COMMIT_INTERVAL, PARTITIONS};
+use crate::kafka;
+use crate::measure::PARTITIONS;
 
+const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It runs in a process of its own, so that its CPU and memory can be measured.
@@ -35,8 +36,17 @@ impl Drop for Process {
     }
 }
 
+/// A benchmark calls this first, since [`Process::start`] runs the benchmark's own program.
+pub fn run_if_asked() {
+    if let [_, role, brokers, name] = &std::env::args().collect::<Vec<_>>()[..]
+        && role == "bare-copy"
+    {
+        copy(brokers, name);
+    }
+}
+
 /// Copies `NAME.source` to `NAME.sink` as group `NAME`, until it is killed.
-pub fn copy(brokers: &str, name: &str) {
+fn copy(brokers: &str, name: &str) -> ! {
     let config = |settings: &[(&str, &str)]| {
         let all = [("bootstrap.servers", brokers), ("retry.backoff.ms", "2")].into_iter().chain(settings.to_vec());
         all.map(|(key, value)| (key.to_string(), value.to_string())).collect::<ClientConfig>()

@@ -1,0 +1,55 @@
+//! What a request for a switch would do, beside every other variant.
+
+use serde::Serialize;
+
+use crate::model::{Hazard, Phase, Variant};
+use crate::switching::planner::Proposal;
+
+#[derive(Serialize)]
+pub struct ProposalView {
+    from: String,
+    to: String,
+    /// Null if `auto` finds none.
+    variant: Option<String>,
+    hazards: Vec<Hazard>,
+    /// Why the request would not be granted now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refused: Option<String>,
+    auto: Option<String>,
+    notes: Vec<String>,
+    alternatives: Vec<Alternative>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Alternative {
+    Offered { variant: String, hazards: Vec<Hazard>, unaccepted: Vec<Hazard>, phases: Vec<Phase>, waits_on_stall: bool },
+    Refused { variant: String, refused: String },
+}
+
+pub fn proposal(proposal: &Proposal) -> ProposalView {
+    let Proposal { situation, terms, changes_nothing, .. } = proposal;
+    let (admitted, auto) = (proposal.admit(), situation.best(terms).ok());
+    let variant = admitted.as_ref().ok().copied().or(proposal.request.variant).or(auto);
+    let alternative = |variant: Variant| match situation.objection(variant) {
+        Some(why) => Alternative::Refused { variant: variant.to_string(), refused: format!("it {why}") },
+        None => Alternative::Offered {
+            variant: variant.to_string(),
+            hazards: situation.hazards(variant),
+            unaccepted: situation.unaccepted(variant, &terms.accept),
+            phases: variant.phases(),
+            waits_on_stall: situation.waits_on_stall(variant),
+        },
+    };
+    let idle = changes_nothing.then(|| format!("{} is serving already, so nothing would change", situation.new.name));
+    ProposalView {
+        from: proposal.plan.serving.lane.name.clone(),
+        to: situation.new.name.clone(),
+        variant: variant.map(|variant| variant.to_string()),
+        hazards: variant.filter(|_| !changes_nothing).map(|variant| situation.hazards(variant)).unwrap_or_default(),
+        refused: admitted.err().map(|refusal| refusal.to_string()),
+        auto: auto.map(|variant| variant.to_string()),
+        notes: idle.into_iter().chain(situation.stalled.clone()).collect(),
+        alternatives: Variant::all().into_iter().map(alternative).collect(),
+    }
+}

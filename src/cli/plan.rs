@@ -1,0 +1,60 @@
+//! `laneswitch plan`
+
+use serde_json::Value;
+
+use super::Outcome;
+use super::client::{self, Target};
+use super::switch::Request;
+use super::terminal::{self, items, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = client::segment)]
+    pipeline: String,
+    #[command(flatten)]
+    request: Request,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let plan = args.target.client().post(&format!("/{}/plans", args.pipeline), &client::body(&args.request)?, None)?;
+    if args.target.json {
+        terminal::json(&plan);
+    } else {
+        show(&plan);
+    }
+    Ok(if plan["refused"].is_null() { Outcome::Done } else { Outcome::Failed })
+}
+
+fn show(plan: &Value) {
+    let row = |alternative: &Value| {
+        let unaccepted = !items(&alternative["unaccepted"]).is_empty();
+        let remarks = [
+            (alternative["variant"] == plan["auto"]).then(|| "chosen by auto".into()),
+            unaccepted.then(|| format!("needs --accept {}", terminal::joined(&alternative["unaccepted"], ","))),
+            (alternative["waits_on_stall"] == true).then(|| format!("would wait for {}", text(&plan["from"]))),
+            alternative["refused"].as_str().map(|why| format!("refused: {why}")),
+        ];
+        let remarks: Vec<String> = remarks.into_iter().flatten().collect();
+        [text(&alternative["variant"]), harm(&alternative["hazards"]), remarks.join("; ")]
+    };
+    terminal::table("", ["VARIANT", "MAY CAUSE", "REMARKS"], items(&plan["alternatives"]).iter().map(row));
+    terminal::say("");
+    items(&plan["notes"]).iter().for_each(|note| terminal::say(text(note)));
+    let [from, to, variant] = ["from", "to", "variant"].map(|key| text(&plan[key]));
+    terminal::say(match plan["refused"].as_str() {
+        Some(why) => format!("This request would be refused: {why}"),
+        None => {
+            format!("This request would go from {from} to {to} by {variant}, and may cause {}", harm(&plan["hazards"]))
+        }
+    });
+}
+
+fn harm(hazards: &Value) -> String {
+    match hazards.as_array() {
+        None => "-".into(),
+        Some(none) if none.is_empty() => "nothing".into(),
+        Some(_) => terminal::joined(hazards, ", "),
+    }
+}

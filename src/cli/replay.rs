@@ -1,0 +1,59 @@
+//! `laneswitch replay`
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Outcome;
+use super::client::{self, Target};
+use super::follow::{Subject, Waiting};
+use super::terminal::{self, items, text};
+use crate::switching::words;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = client::segment)]
+    pipeline: String,
+    #[command(flatten)]
+    request: Request,
+    /// Repeating a request with the same key gives the same replay
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+    #[command(flatten)]
+    waiting: Waiting,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args, Serialize)]
+struct Request {
+    /// The switch whose loss should be replayed
+    #[arg(required_unless_present = "partition", conflicts_with = "partition")]
+    switch: Option<String>,
+    /// Replay a range of this source partition instead
+    #[arg(long, requires_all = ["from_offset", "to_offset"])]
+    partition: Option<i32>,
+    /// The range's first offset
+    #[arg(long, value_name = "OFFSET", requires = "partition")]
+    from_offset: Option<i64>,
+    /// The offset after its last
+    #[arg(long, value_name = "OFFSET", requires = "partition")]
+    to_offset: Option<i64>,
+}
+
+pub const REPLAY: Subject = Subject { route: "replays", progress, describe };
+
+pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let (path, body) = (format!("/{}/replays", args.pipeline), client::body(&args.request)?);
+    let replay = args.target.client().post(&path, &body, args.idempotency_key.as_deref())?;
+    args.waiting.report(&REPLAY, &args.target, &args.pipeline, replay, "completed")
+}
+
+fn progress(replay: &Value) -> String {
+    format!("replay: {} fed", words::count(replay["inputs"].as_i64().unwrap_or(0), "input"))
+}
+
+fn describe(replay: &Value) {
+    let inputs = words::count(replay["inputs"].as_i64().unwrap_or(0), "input");
+    terminal::say(format!("replay {}: {}, with {inputs} fed", text(&replay["id"]), text(&replay["state"])));
+    items(&replay["notes"]).iter().for_each(|note| terminal::say(format!("  {}", text(note))));
+}

@@ -1,0 +1,73 @@
+//! An attempt to switch: the stage that it has reached, and the steps that its variant's choices call for.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{HandOver, Hazard, Sequence, Start, Stop, Tenure, Time, Variant, WarmUp};
+
+/// For a delayed start that has neither a drain nor a hand-over to wait for.
+const DEFAULT_DELAY: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub stage: Stage,
+    /// The plan with which the stage began. Acknowledgements of earlier ones say nothing about it.
+    pub since: Sequence,
+    /// The switch's phases have been timed up to here.
+    pub clocked_at: Time,
+    pub variant: Variant,
+    pub terms: Terms,
+    pub new: Tenure,
+    /// Whether stamps tell the new lane's live results from the others. Otherwise a fence must.
+    pub by_stamp: bool,
+    /// After `Commit`, whether the new lane's results still wait for a delay or a hand-over.
+    pub held: bool,
+}
+
+/// What a request asks of whichever variant is used.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    /// Whether the choice of variant is ours, and so can be made again.
+    pub auto: bool,
+    pub accept: Vec<Hazard>,
+    pub warmup_ms: i64,
+    pub delay_ms: Option<i64>,
+    pub timeout_ms: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Waiting for every replica to know the new lane.
+    Gather,
+    /// The old lane serves while the new one warms up, or finishes what earlier attempts left it.
+    Prepare,
+    /// The old lane is not fed, and drains or is held. This can still be undone without a trace.
+    Cut,
+    Commit,
+    Abort,
+}
+
+impl Attempt {
+    /// Whether the new lane must be paused and fenced at the cut, to tell its warm-up's results from the real ones.
+    pub fn fences_new_lane(&self) -> bool {
+        self.variant.warm_up == WarmUp::Before && !self.by_stamp
+    }
+
+    pub fn feeds_during_cut(&self) -> bool {
+        self.variant.warm_up != WarmUp::None && !self.fences_new_lane() && self.variant.hand_over != HandOver::Sync
+    }
+
+    /// How long after the cut the new lane's results start, if a time decides that.
+    pub fn delay(&self) -> Option<Duration> {
+        let Variant { stop, start, hand_over, .. } = self.variant;
+        let aimless = (stop, start, hand_over) == (Stop::Immediate, Start::Delayed, HandOver::None);
+        self.terms.delay_ms.map(Time::span).or(aimless.then_some(DEFAULT_DELAY))
+    }
+
+    /// Whether the new lane's results have anything to wait for at `Commit`, other than the old lane's.
+    pub fn starts_held(&self) -> bool {
+        self.variant.start == Start::Delayed && (self.variant.stop == Stop::Immediate || self.delay().is_some())
+    }
+}

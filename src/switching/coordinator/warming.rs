@@ -1,0 +1,73 @@
+//! The wait for a lane that warms up, in words.
+
+use std::time::Duration;
+
+use super::{Memory, Try};
+use crate::model::{FeedAck, LaneOffset, Time};
+use crate::switching::facts::Flow;
+use crate::switching::wait::{Awaited, Wait};
+use crate::switching::warm_up::{Sight, Trial, Warmth};
+use crate::switching::{fence, words};
+
+/// How many of the warm-up's results are checked for their stamp.
+const STAMP_SAMPLE: usize = 200;
+/// Until then, a job that has committed nothing may just not have had the time.
+const FIRST_COMMIT: Duration = Duration::from_millis(500);
+
+impl Try<'_> {
+    pub(super) fn warmed(
+        &self,
+        memory: &mut Memory,
+        acks: &[&FeedAck],
+        last_fed: &[Option<LaneOffset>],
+    ) -> Flow<Warmth> {
+        let (scene, lane) = (self.scene, &self.attempt.new.lane);
+        let began = *memory.ready_at.get_or_insert(scene.now);
+        let committed = scene.facts.committed(lane, scene.plan.source_partitions())?;
+        let lanes = || acks.iter().filter_map(|ack| Some((ack.partition, ack.lane(&lane.name)?)));
+        let sight = Sight {
+            last_fed,
+            committed,
+            level: lanes().all(|(_, ack)| ack.behind == 0),
+            backlog: lanes().map(|(_, ack)| ack.in_flight + ack.behind).sum(),
+            input_waiting: acks.iter().any(|ack| ack.unread > 0),
+        };
+        let trial = memory.trial.get_or_insert_with(|| Trial::new(scene.now, self.timeout()));
+        let warmth = trial.handle_sight(scene.now, &sight);
+        let reason = match warmth {
+            Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
+                Some(left) => left,
+                None => return Ok(warmth),
+            },
+            Warmth::AwaitingInput if sight.input_waiting => {
+                format!("{} holds up the input that {} should be tried on", scene.plan.serving.lane.name, lane.name)
+            }
+            Warmth::AwaitingInput => format!("there is no input yet to try {} on", lane.name),
+            Warmth::Behind if sight.backlog == 0 => format!("{} has yet to show that it keeps up", lane.name),
+            Warmth::Behind => {
+                let busy: Vec<_> = lanes().filter(|(_, ack)| ack.in_flight + ack.behind > 0).map(|(p, _)| p).collect();
+                let early = scene.now.since(began) < FIRST_COMMIT.min(self.timeout() / 2);
+                format!(
+                    "{} has yet to show that it keeps up, with {} to go on {}{}",
+                    lane.name,
+                    words::count(sight.backlog, "input"),
+                    words::partitions(&busy),
+                    if early { String::new() } else { fence::never_committed(lane, committed) }
+                )
+            }
+        };
+        Err(Wait::new(Awaited::WarmUp, trial.strides(), reason).into())
+    }
+
+    pub(super) fn warm_up_left(&self, began: Time) -> Option<String> {
+        let left = words::time_left(Time::span(self.attempt.terms.warmup_ms), self.scene.now.since(began))?;
+        Some(format!("{} warms up for another {left}", self.attempt.new.lane.name))
+    }
+
+    /// A lane that declares stamps and drops them would have its warm-up's results delivered.
+    pub(super) fn results_are_stamped(&self) -> Flow<bool> {
+        let (new, ends) = (&self.attempt.new, self.scene.output_ends(&self.attempt.new)?);
+        let scanned = self.scene.facts.scan(&new.lane.output, &new.start, &ends, STAMP_SAMPLE)?;
+        Ok(scanned.iter().flat_map(|scan| &scan.records).all(|(_, stamp)| stamp.is_some()))
+    }
+}

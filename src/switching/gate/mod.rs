@@ -1,0 +1,233 @@
+//! The end node's decisions: which lanes' outputs to read for each sink partition, and which results pass.
+//!
+//! A lane that is held is simply not read. Lanes are addressed by their place in [`Gate::passes`].
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::declarations::Watch;
+use super::{Change, at};
+use crate::model::{
+    Delivery, Epoch, GateState, Lane, LaneOffset, Match, Partition, Pass, Passage, Plan, Stamp, Tenure, Time,
+};
+
+#[derive(Debug)]
+pub struct Gate {
+    delivery: Delivery,
+    sources: i32,
+    passes: Vec<Pass>,
+    places: BTreeMap<Partition, Place>,
+    /// Whether a pass has opened or closed since this was last asked.
+    turned: bool,
+}
+
+#[derive(Debug)]
+struct Place {
+    /// Its passages are in the order of the passes.
+    state: GateState,
+    tracks: Vec<Track>,
+    change: Change,
+}
+
+#[derive(Debug, Default)]
+struct Track {
+    watch: Watch,
+    /// Whether it has passed a result since the last commit.
+    uncommitted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    /// Its lane promised a stamp and broke the promise. Dropping it could lose a result.
+    PassUnstamped,
+    /// A shadow result, or one left over from another epoch.
+    Discard,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("partition {partition} of the sink was passing epoch {epoch}, which the plan does not have")]
+pub struct UnknownEpoch {
+    partition: Partition,
+    epoch: Epoch,
+}
+
+/// A position in a lane's output.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Reading {
+    pub partition: Partition,
+    pub topic: String,
+    pub offset: LaneOffset,
+}
+
+pub fn verdict(lane: &Lane, epoch: Epoch, stamp: Option<&Stamp>) -> Verdict {
+    match (lane.results.matching, stamp) {
+        (Match::None, _) => Verdict::Pass,
+        (Match::Header, Some(stamp)) if stamp.is_live(epoch) => Verdict::Pass,
+        (Match::Header, Some(_)) => Verdict::Discard,
+        (Match::Header, None) => Verdict::PassUnstamped,
+    }
+}
+
+/// Whether a pass that ends at `end` has come to it in this partition.
+pub fn is_closed(gate: &GateState, epoch: Epoch, end: &[LaneOffset]) -> bool {
+    gate.passage(epoch).zip(at(end, gate.partition)).is_some_and(|(passage, end)| passage.position >= end)
+}
+
+impl Gate {
+    /// Takes over partitions in the state that their last owners committed. Nothing passes until a plan is applied.
+    pub fn resume(delivery: Delivery, states: impl IntoIterator<Item = GateState>) -> Self {
+        let place = |state: GateState| {
+            let tracks = state.passages.iter().map(|_| Track::default()).collect();
+            (state.partition, Place { state, tracks, change: Change::None })
+        };
+        Gate {
+            delivery,
+            sources: 0,
+            passes: Vec::new(),
+            places: states.into_iter().map(place).collect(),
+            turned: false,
+        }
+    }
+
+    pub fn apply(&mut self, plan: &Plan) -> Result<(), UnknownEpoch> {
+        (self.passes, self.sources, self.turned) = (plan.passes(), plan.source_partitions(), true);
+        for place in self.places.values_mut() {
+            let (partition, before) = (place.state.partition, std::mem::take(&mut place.state.passages));
+            if let Some(&Passage { epoch, .. }) = before.last()
+                && self.passes.iter().all(|pass| pass.tenure.epoch != epoch)
+            {
+                return Err(UnknownEpoch { partition, epoch });
+            }
+            let after = before.iter().filter_map(|passage| passage.last_at.max(passage.after)).max();
+            let mut known: Vec<_> = before.into_iter().zip(std::mem::take(&mut place.tracks)).collect();
+            let follow = |Pass { tenure: Tenure { epoch, start, .. }, .. }: &Pass| {
+                let index = known.iter().position(|(passage, _)| passage.epoch == *epoch);
+                let position = at(start, partition).unwrap_or_default();
+                let fresh = || (Passage { epoch: *epoch, position, after, ..Passage::default() }, Track::default());
+                index.map_or_else(fresh, |index| known.swap_remove(index))
+            };
+            (place.state.passages, place.tracks) = self.passes.iter().map(follow).unzip();
+            (place.state.sequence, place.change) = (plan.sequence, Change::Urgent);
+        }
+        Ok(())
+    }
+
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// Whether [`Gate::readings`] may have changed since the last call.
+    pub fn take_turned(&mut self) -> bool {
+        std::mem::take(&mut self.turned)
+    }
+
+    /// The partitions in which a pass is open, and where to go on from. It opens when those before it have closed.
+    pub fn readings(&self, index: usize) -> BTreeMap<Partition, LaneOffset> {
+        let (pass, earlier) = (&self.passes[index], &self.passes[..index]);
+        let open = |place: &&Place| {
+            let closed = |pass: &Pass| is_closed(&place.state, pass.tenure.epoch, &pass.end);
+            !pass.held && !closed(pass) && (pass.tenure.overtakes || earlier.iter().all(closed))
+        };
+        let position = |Place { state, .. }: &Place| (state.partition, state.passages[index].position);
+        self.places.values().filter(open).map(position).collect()
+    }
+
+    /// Judges the next result of an open pass. `None` means that it lies beyond the lane's end, and is not ours to judge.
+    pub fn handle_result(
+        &mut self,
+        index: usize,
+        partition: Partition,
+        offset: LaneOffset,
+        stamp: impl FnOnce() -> Option<Stamp>,
+    ) -> Option<Verdict> {
+        let (pass, place) = (&self.passes[index], self.places.get_mut(&partition)?);
+        let (passage, track) = (&mut place.state.passages[index], &mut place.tracks[index]);
+        if offset < passage.position {
+            return None;
+        }
+        let end = at(&pass.end, partition);
+        let verdict = end.is_none_or(|end| offset < end).then(|| {
+            let declared = pass.tenure.lane.results;
+            let stamp = if declared.matching == Match::Header { stamp() } else { None };
+            let verdict = verdict(&pass.tenure.lane, pass.tenure.epoch, stamp.as_ref());
+            passage.breaches.unstamped += i64::from(verdict == Verdict::PassUnstamped);
+            if let Some(stamp) = stamp.filter(|s| verdict == Verdict::Pass && (0..self.sources).contains(&s.partition))
+            {
+                let once = self.delivery == Delivery::ExactlyOnce;
+                track.watch.handle_result(declared, partition, &stamp, once, &mut passage.breaches);
+            }
+            track.uncommitted |= verdict != Verdict::Discard;
+            verdict
+        });
+        self.turned |= place.advance(index, offset.next(), end, Change::Records);
+        verdict
+    }
+
+    /// An open pass has no more results below `offset`. Markers and aborted records take up offsets, so without this a
+    /// position might never reach the lane's end.
+    pub fn handle_end(&mut self, index: usize, partition: Partition, offset: LaneOffset) {
+        if let Some(place) = self.places.get_mut(&partition) {
+            self.turned |= place.advance(index, offset, at(&self.passes[index].end, partition), Change::Idle);
+        }
+    }
+
+    pub fn change(&self) -> Change {
+        self.places.values().map(|place| place.change).max().unwrap_or_default()
+    }
+
+    /// The offsets to commit, each with its metadata: for the partitions that changed, or all. The state is recorded on
+    /// every lane that the plan passes, so that an owner with an older plan finds it. If the commit fails, drop this gate.
+    pub fn checkpoint(&mut self, all: bool) -> Vec<(Reading, GateState)> {
+        let mut commits = Vec::new();
+        for place in self.places.values_mut().filter(|place| all || place.change != Change::None) {
+            (place.state.commits, place.change) = (place.state.commits + 1, Change::None);
+            // A lane that has two passes gets the position of the later.
+            let topics = self.passes.iter().map(|pass| &pass.tenure.lane.output);
+            for (topic, passage) in topics.zip(&place.state.passages).collect::<BTreeMap<_, _>>() {
+                let reading =
+                    Reading { partition: place.state.partition, topic: topic.clone(), offset: passage.position };
+                commits.push((reading, place.state.clone()));
+            }
+        }
+        commits
+    }
+
+    /// The last checkpoint is committed. Gives the gap of each partition that has just shown a new lane's first result.
+    pub fn handle_committed(&mut self, now: Time) -> Vec<Duration> {
+        let mut gaps = Vec::new();
+        for place in self.places.values_mut() {
+            let mut earlier = None;
+            for (passage, track) in place.state.passages.iter_mut().zip(&mut place.tracks) {
+                passage.after = earlier.or(passage.after);
+                if std::mem::take(&mut track.uncommitted) {
+                    gaps.extend(passage.after.filter(|_| passage.first_at.is_none()).map(|after| now.since(after)));
+                    (passage.first_at, passage.last_at, earlier) =
+                        (passage.first_at.or(Some(now)), Some(now), Some(now));
+                }
+            }
+        }
+        gaps
+    }
+
+    /// Only true while nothing is uncommitted.
+    pub fn acknowledgements(&self) -> Vec<GateState> {
+        self.places.values().map(|place| place.state.clone()).collect()
+    }
+}
+
+impl Place {
+    /// Moves a position on to `next`, but not beyond `end`. Says whether that closed the pass.
+    fn advance(&mut self, index: usize, next: LaneOffset, end: Option<LaneOffset>, change: Change) -> bool {
+        let (position, next) = (&mut self.state.passages[index].position, end.map_or(next, |end| end.min(next)));
+        if next <= *position {
+            return false;
+        }
+        let closes = Some(next) == end;
+        (*position, self.change) = (next, self.change.max(if closes { Change::Urgent } else { change }));
+        closes
+    }
+}

@@ -1,0 +1,90 @@
+//! The gate, given results by hand. Blue is pass 0, and green is pass 1 and starts at 10.
+
+use super::*;
+use crate::model::{Breaches, Stage, StampKind};
+use crate::switching::samples::{self, stamp};
+
+fn gate(plan: &Plan) -> Gate {
+    let mut gate = Gate::resume(Delivery::ExactlyOnce, [GateState::default()]);
+    gate.apply(plan).unwrap();
+    gate
+}
+
+/// Blue ends at 4.
+fn drained(green: Match) -> Gate {
+    gate(&samples::committed(&samples::attempt("WDY", green, Stage::Cut), &[4, 4]))
+}
+
+fn judge(gate: &mut Gate, pass: usize, offset: i64, stamp: Option<Stamp>) -> Option<Verdict> {
+    gate.handle_result(pass, 0, LaneOffset(offset), || stamp)
+}
+
+/// Where each pass is read, if it is open.
+fn open(gate: &Gate) -> Vec<Option<i64>> {
+    (0..gate.passes().len()).map(|pass| gate.readings(pass).get(&0).map(|offset| offset.0)).collect()
+}
+
+#[test]
+fn the_new_lane_opens_only_once_the_position_has_reached_the_old_ones_end() {
+    let mut gate = drained(Match::None);
+    assert_eq!(judge(&mut gate, 0, 2, None), Some(Verdict::Pass));
+    assert_eq!(open(&gate), [Some(3), None]);
+    gate.handle_end(0, 0, LaneOffset(4));
+    assert_eq!(open(&gate), [None, Some(10)]);
+    let commits: Vec<_> = gate.checkpoint(false).into_iter().map(|(at, _)| (at.topic, at.offset.0)).collect();
+    assert_eq!(commits, [("blue.out".into(), 4), ("green.out".into(), 10)]);
+}
+
+#[test]
+fn an_immediate_start_passes_both_lanes_and_an_immediate_stop_holds_the_old_one_until_an_abort() {
+    let overlapping = gate(&samples::committed(&samples::attempt("D", Match::None, Stage::Cut), &[]));
+    assert_eq!(open(&overlapping), [Some(0), Some(10)]);
+
+    let (mut gate, cut) = (gate(&samples::plan()), samples::attempt("IS", Match::None, Stage::Cut));
+    judge(&mut gate, 0, 6, None);
+    gate.apply(&cut).unwrap();
+    assert_eq!(open(&gate), [None]);
+    gate.apply(&cut.advanced(Stage::Abort, |_, _| {})).unwrap();
+    assert_eq!(open(&gate), [Some(7)]);
+}
+
+#[test]
+fn a_stray_is_not_passed_and_the_seal_stays_below_it() {
+    let mut gate = drained(Match::None);
+    assert_eq!(judge(&mut gate, 0, 5, None), None);
+    gate.handle_end(0, 0, LaneOffset(7));
+    assert_eq!(gate.acknowledgements()[0].passages[0].position, LaneOffset(4));
+}
+
+#[test]
+fn of_stamped_results_only_the_live_ones_of_this_epoch_pass() {
+    let mut gate = drained(Match::Header);
+    assert_eq!(judge(&mut gate, 1, 10, Some(stamp(StampKind::Shadow, 2, 0))), Some(Verdict::Discard));
+    assert_eq!(judge(&mut gate, 1, 11, Some(stamp(StampKind::Live, 1, 0))), Some(Verdict::Discard));
+    assert_eq!(judge(&mut gate, 1, 12, Some(stamp(StampKind::Live, 2, 0))), Some(Verdict::Pass));
+    assert_eq!(judge(&mut gate, 1, 13, Some(stamp(StampKind::Replayed, 2, 0))), Some(Verdict::Pass));
+    assert_eq!(judge(&mut gate, 1, 14, None), Some(Verdict::PassUnstamped));
+}
+
+#[test]
+fn each_broken_declaration_is_counted_but_a_replays_order_breaks_none() {
+    let mut plan = samples::stamped_plan();
+    (plan.serving.lane.results.ordered, plan.serving.lane.results.same_partition) = (true, true);
+    let (mut gate, live) = (gate(&plan), |offset| Some(stamp(StampKind::Live, 1, offset)));
+    let elsewhere = live(9).map(|stamp| Stamp { partition: 1, ..stamp });
+    let results =
+        [live(5), Some(stamp(StampKind::Replayed, 1, 2)), live(6), live(6), live(6), live(4), elsewhere, None];
+    (0..).zip(results).for_each(|(offset, stamp)| assert!(judge(&mut gate, 0, offset, stamp).is_some()));
+    let expected = Breaches { unstamped: 1, repeated: 2, reordered: 1, moved: 1 };
+    assert_eq!(gate.acknowledgements()[0].passages[0].breaches, expected);
+}
+
+#[test]
+fn the_gap_runs_from_the_last_old_commit_to_the_first_new_one() {
+    let mut gate = drained(Match::None);
+    judge(&mut gate, 0, 3, None);
+    assert_eq!(gate.handle_committed(Time(100)), []);
+    assert_eq!(gate.handle_committed(Time(110)), []);
+    judge(&mut gate, 1, 10, None);
+    assert_eq!(gate.handle_committed(Time(140)), [Duration::from_millis(40)]);
+}

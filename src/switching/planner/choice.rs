@@ -1,0 +1,153 @@
+//! What each variant may cause between given lanes, which ones are ruled out, and which one `auto` takes.
+
+use crate::model::{
+    HandOver, Hazard, Lane, MAX_HAND_OVERS, Match, PerInput, Plan, Start, Stop, Terms, Time, Variant, WarmUp,
+};
+use crate::switching::board::Board;
+use crate::switching::{declarations, words};
+
+/// All that a choice of variant depends on, besides the request's terms.
+#[derive(Clone, Debug)]
+pub struct Situation {
+    /// The lanes to leave, less the declarations that they have broken. There are several only after a stuck switch.
+    pub old: Vec<Lane>,
+    pub new: Lane,
+    /// Whether the new lane still has results of an earlier tenure to pass.
+    pub reopens: bool,
+    /// How the serving lane has stalled, if it has.
+    pub stalled: Option<String>,
+    /// How many hand-overs are unfinished.
+    pub hand_overs: usize,
+}
+
+impl Situation {
+    pub fn of(plan: &Plan, board: &Board, new: &Lane, now: Time) -> Self {
+        let gates = board.gates(now);
+        Situation {
+            old: plan.unstopped().map(|tenure| declarations::kept(tenure, &gates)).collect(),
+            new: new.clone(),
+            reopens: plan.is_open(&new.name),
+            stalled: board.note(now, plan.serving.epoch, |presence| &presence.stalled).map(String::from),
+            hand_overs: plan.hand_overs().count(),
+        }
+    }
+
+    /// The worst that a variant can cause here.
+    pub fn hazards(&self, variant: Variant) -> Vec<Hazard> {
+        let mut hazards = variant.hazards();
+        for lane in self.old.iter().filter(|_| variant.stop == Stop::Immediate) {
+            let added = match (lane.results.matching, lane.results.per_input) {
+                // Without stamps it is unknown which of the inputs that its job has not committed are delivered.
+                (Match::None, _) => (variant.hand_over != HandOver::None).then_some(Hazard::Duplicates),
+                // The stop can fall between one input's results.
+                (Match::Header, PerInput::Many) => Some(Hazard::Loss),
+                (Match::Header, PerInput::One) => None,
+            };
+            hazards.extend(added.filter(|hazard| !hazards.contains(hazard)));
+        }
+        hazards
+    }
+
+    pub fn unaccepted(&self, variant: Variant, accept: &[Hazard]) -> Vec<Hazard> {
+        self.hazards(variant).into_iter().filter(|hazard| !accept.contains(hazard)).collect()
+    }
+
+    /// Why a variant is ruled out, whatever hazards are accepted.
+    pub fn objection(&self, variant: Variant) -> Option<String> {
+        let guarded = self.old.iter().chain([&self.new]).find(|lane| lane.side_effects);
+        if let Some(lane) = guarded.filter(|_| variant.shares_input()) {
+            return Some(format!("can feed an input to two lanes, and {} declares `side_effects`", lane.name));
+        }
+        if let ([first, _, ..], Stop::Drain) = (&self.old[..], variant.stop) {
+            return Some(format!("would wait for {}, which has not drained since an earlier switch", first.name));
+        }
+        if self.reopens && (variant.stop == Stop::Drain || variant.warm_up != WarmUp::None) {
+            return Some(format!("needs an idle lane, and {} is still in use by an earlier switch", self.new.name));
+        }
+        let crowded = self.hand_overs + self.old.len() > MAX_HAND_OVERS;
+        (crowded && (variant.stop, variant.start) != (Stop::Drain, Start::Delayed))
+            .then(|| format!("would leave over {MAX_HAND_OVERS} hand-overs unfinished at once"))
+    }
+
+    /// Whether a variant would wait for a lane that has stalled.
+    pub fn waits_on_stall(&self, variant: Variant) -> bool {
+        self.stalled.is_some() && variant.stop == Stop::Drain
+    }
+
+    /// The variants that would work, best first.
+    fn ranked(&self, terms: &Terms) -> Vec<Variant> {
+        let fits = |variant: &Variant| self.objection(*variant).is_none() && misfit(*variant, terms).is_none();
+        let mut variants: Vec<_> = Variant::all().into_iter().filter(fits).collect();
+        variants.retain(|&variant| !self.waits_on_stall(variant));
+        variants.sort_by_key(|&variant| {
+            let hazards = self.hazards(variant);
+            let harm = (hazards.len(), hazards.contains(&Hazard::Loss), variant.hazards().len());
+            // A drain keeps the sink busy until the new lane takes over, and a delay only adds to the gap.
+            let gap = (variant.stop != Stop::Drain, variant.warm_up == WarmUp::None, variant.start == Start::Delayed);
+            (harm, variant.warm_up != WarmUp::Before, gap)
+        });
+        variants
+    }
+
+    /// What `auto` takes, or why it can take nothing.
+    pub fn best(&self, terms: &Terms) -> Result<Variant, String> {
+        let ranked = self.ranked(terms);
+        if let Some(&best) = ranked.iter().find(|&&variant| self.unaccepted(variant, &terms.accept).is_empty()) {
+            return Ok(best);
+        }
+        let Some(&nearest) = ranked.first() else {
+            return Err("no variant can do as asked. Leave out `warmup` and `delay`, or ask for a plan".into());
+        };
+        let stall = self.stalled.as_ref().map(|how| format!("{how}, so a drain would wait for it. "));
+        Err(format!("{}The nearest variant, {nearest}, {}", stall.unwrap_or_default(), self.harm(nearest, terms)))
+    }
+
+    /// Lets a variant that was asked for by name through, or says what to do instead.
+    pub fn admit(&self, variant: Variant, terms: &Terms) -> Result<Variant, String> {
+        if let Some(why) = self.objection(variant) {
+            return Err(format!("variant {variant} {why}. {}", self.safe_ones()));
+        }
+        if !self.unaccepted(variant, &terms.accept).is_empty() {
+            return Err(format!("variant {variant} {}", self.harm(variant, terms)));
+        }
+        misfit(variant, terms).map_or(Ok(variant), |why| Err(format!("variant {variant} {why}")))
+    }
+
+    fn harm(&self, variant: Variant, terms: &Terms) -> String {
+        let unaccepted = self.unaccepted(variant, &terms.accept);
+        let added = |hazard| unaccepted.contains(&hazard) && !variant.hazards().contains(&hazard);
+        let cause = self.old.iter().find_map(|lane| match (lane.results.matching, lane.results.per_input) {
+            (Match::None, _) if added(Hazard::Duplicates) => {
+                Some(format!(", because the results of {} carry no stamp", lane.name))
+            }
+            (Match::Header, PerInput::Many) if added(Hazard::Loss) => {
+                Some(format!(", because {} is not known to give one result at most for each input", lane.name))
+            }
+            _ => None,
+        });
+        let names = words::list(unaccepted.iter().map(|hazard| hazard.name()));
+        format!(
+            "may cause {names}{}. Add that to `accept` to go ahead. {}",
+            cause.unwrap_or_default(),
+            self.safe_ones()
+        )
+    }
+
+    fn safe_ones(&self) -> String {
+        let safe = |&variant: &Variant| self.objection(variant).is_none() && self.hazards(variant).is_empty();
+        match &Variant::all().into_iter().filter(safe).collect::<Vec<_>>()[..] {
+            [] => "No variant is safe here".into(),
+            [only] => format!("The safe variant is {only}"),
+            several => format!("The safe variants are {}", words::list(several)),
+        }
+    }
+}
+
+/// Why a variant could not honour the terms.
+fn misfit(variant: Variant, terms: &Terms) -> Option<&'static str> {
+    if variant.warm_up == WarmUp::None && terms.warmup_ms > 0 {
+        return Some("has no warm-up. Leave out `warmup`, or use a variant with a W");
+    }
+    (variant.start == Start::Immediate && terms.delay_ms > Some(0))
+        .then_some("starts at once. Leave out `delay`, or use a variant with a Y")
+}

@@ -1,0 +1,155 @@
+//! Decides on a request to feed a range of the source again.
+
+use super::{Grant, Refusal, find_switch, repeated};
+use crate::model::{
+    Hazard, Lane, MAX_REQUESTED_REPLAYS, Pace, Plan, Range, Replay, ReplayReport, ReplayRequest, Switch, Time, Wanted,
+};
+use crate::switching::facts::{Facts, Flow, Halt, Mark, Query};
+use crate::switching::{at, retention};
+
+/// The most requested replays that may be unfinished in a pipeline.
+const MAX_PENDING: usize = 64;
+
+/// On `Err`, answer the query and ask again.
+pub fn replay(
+    plan: &Plan,
+    lanes: &[Lane],
+    request: &ReplayRequest,
+    id: &str,
+    now: Time,
+    facts: &Facts,
+) -> Result<Result<Grant, Refusal>, Query> {
+    match decide(plan, lanes, request, id, now, facts) {
+        Ok(grant) => Ok(Ok(grant)),
+        Err(Setback::Refused(refusal)) => Ok(Err(refusal)),
+        Err(Setback::Halted(Halt::Wait(wait))) => Ok(Err(Refusal::Unavailable(wait.reason))),
+        Err(Setback::Halted(Halt::Ask(query))) => Err(query),
+    }
+}
+
+enum Setback {
+    Refused(Refusal),
+    Halted(Halt),
+}
+
+impl From<Refusal> for Setback {
+    fn from(refusal: Refusal) -> Self {
+        Setback::Refused(refusal)
+    }
+}
+
+impl From<Halt> for Setback {
+    fn from(halt: Halt) -> Self {
+        Setback::Halted(halt)
+    }
+}
+
+fn decide(
+    plan: &Plan,
+    lanes: &[Lane],
+    request: &ReplayRequest,
+    id: &str,
+    now: Time,
+    facts: &Facts,
+) -> Result<Grant, Setback> {
+    let earlier = plan.replay_reports.iter().map(|report| (&report.id, &report.idempotency));
+    if let Some(grant) = repeated("replay", earlier, request.idempotency.as_ref())? {
+        return Ok(grant);
+    }
+    let (ranges, loser) = wanted(plan, &request.wanted)?;
+    let former = loser.and_then(|switch| lanes.iter().find(|lane| lane.name == switch.from));
+    if let Some(lane) = former.into_iter().chain([&plan.serving.lane]).find(|lane| lane.side_effects) {
+        let why = format!("a replay feeds inputs a second time, and {} declares `side_effects`", lane.name);
+        return Err(Refusal::Invalid(why).into());
+    }
+    if let Some(why) = unreadable(plan, &ranges, facts)? {
+        return Err(Refusal::Invalid(why).into());
+    }
+    require_room(plan, &ranges)?;
+    let mut delivered = loser.and_then(|switch| switch.delivered.clone());
+    if let Some(stretch) = &delivered
+        && retention::missing(facts, &stretch.topic, &stretch.ranges)?.is_some()
+    {
+        delivered = None;
+    }
+    let mut before = plan.replay_reports.iter().flat_map(|report| &report.ranges);
+    let repeats = delivered.is_none() || before.any(|done| ranges.iter().any(|range| range.overlaps(*done)));
+    let hazards: Vec<_> = [Hazard::Disorder].into_iter().chain(repeats.then_some(Hazard::Duplicates)).collect();
+
+    let mut next = plan.successor();
+    next.replay_number += 1;
+    next.replays.push(Replay {
+        number: next.replay_number,
+        cause: id.into(),
+        topic: plan.source.topic.clone(),
+        epoch: None,
+        ranges: ranges.clone(),
+        delivered,
+        pace: Pace::Beside,
+        hazards: Vec::new(),
+        splits: false,
+        expendable: true,
+    });
+    let ReplayRequest { actor, idempotency, .. } = request.clone();
+    let (id, requested_at, finished_at) = (id.to_string(), now, None);
+    let report =
+        ReplayReport { id, ranges, hazards, actor, idempotency, requested_at, finished_at, inputs: 0, failure: None };
+    let id = report.id.clone();
+    next.replay_reports.insert(0, report);
+    Ok(Grant { id, plan: Some(next.following(plan, now)) })
+}
+
+/// The ranges, and the switch that lost them if there is one.
+fn wanted<'a>(plan: &'a Plan, wanted: &Wanted) -> Result<(Vec<Range>, Option<&'a Switch>), Refusal> {
+    match wanted {
+        Wanted::Range { topic: Some(topic), .. } if *topic != plan.source.topic => {
+            Err(Refusal::Invalid(format!("only the source, {}, can be replayed, and not {topic:?}", plan.source.topic)))
+        }
+        Wanted::Range { range, .. } if range.from < 0 || range.from >= range.to => {
+            Err(Refusal::Invalid("`from_offset` must be 0 or more, and below `to_offset`, which is excluded".into()))
+        }
+        Wanted::Range { range, .. } => {
+            let lost_it = |switch: &&Switch| switch.lost().any(|lost| lost.contains(*range));
+            Ok((vec![*range], plan.switches.iter().find(lost_it)))
+        }
+        Wanted::LossOf(id) => {
+            let switch = find_switch(plan, id).map_err(|refusal| Refusal::Invalid(refusal.to_string()))?;
+            if plan.replays.iter().any(|replay| replay.cause == *id) || switch.finished_at.is_none() {
+                return Err(Refusal::Conflict(format!(
+                    "switch {id} has yet to find out what it lost. Ask again later"
+                )));
+            }
+            match switch.lost().collect::<Vec<_>>() {
+                none if none.is_empty() => Err(Refusal::Invalid(format!("switch {id} has no loss to replay"))),
+                ranges => Ok((ranges, Some(switch))),
+            }
+        }
+    }
+}
+
+/// Why the source cannot supply the ranges.
+fn unreadable(plan: &Plan, ranges: &[Range], facts: &Facts) -> Flow<Option<String>> {
+    let (source, partitions) = (&plan.source.topic, plan.source_partitions());
+    let ends = facts.watermarks(source, partitions, Mark::End, |offset| offset)?;
+    for &Range { partition, to, .. } in ranges {
+        match at(&ends, partition) {
+            None => return Ok(Some(format!("{source} has no partition {partition}. Its last is {}", partitions - 1))),
+            Some(end) if to > end => {
+                return Ok(Some(format!("{source} partition {partition} ends at offset {end}. Lower `to_offset`")));
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(retention::missing(facts, source, ranges)?.map(|what| format!("{what}. Ask for the rest of the range")))
+}
+
+fn require_room(plan: &Plan, ranges: &[Range]) -> Result<(), Refusal> {
+    let pending: Vec<_> = plan.replays.iter().filter(|replay| !replay.is_hand_over()).collect();
+    let waiting = |range: &Range| pending.iter().filter(|replay| replay.range(range.partition).is_some()).count();
+    if pending.len() < MAX_PENDING && ranges.iter().all(|range| waiting(range) < MAX_REQUESTED_REPLAYS) {
+        return Ok(());
+    }
+    Err(Refusal::Conflict(format!(
+        "at most {MAX_PENDING} replays can be unfinished, and {MAX_REQUESTED_REPLAYS} on one partition. Ask again later"
+    )))
+}

@@ -1,0 +1,28 @@
+//! Tells whether a topic still has the offsets that a replay needs.
+
+use super::facts::{Facts, Flow, Mark};
+use super::{at, words};
+use crate::model::{Range, Replay};
+
+/// Names what is gone. Gaps that markers, aborted records and compaction leave inside a range are normal.
+pub(super) fn missing(facts: &Facts, topic: &str, ranges: &[Range]) -> Flow<Option<String>> {
+    let Some(needed) = ranges.iter().map(|range| range.partition + 1).max() else { return Ok(None) };
+    if facts.partitions(topic)? < needed {
+        return Ok(Some(format!("{topic} has been deleted")));
+    }
+    let starts = facts.watermarks(topic, needed, Mark::Start, |offset| offset)?;
+    let gone = |&Range { partition, from, to }: &Range| {
+        let start = at(&starts, partition).filter(|&start| start > from)?;
+        Some(format!("offsets {from} to {} of partition {partition}", start.min(to) - 1))
+    };
+    let gone: Vec<_> = ranges.iter().filter_map(gone).collect();
+    Ok((!gone.is_empty()).then(|| format!("retention has removed {} from {topic}", words::list(gone))))
+}
+
+/// The same for the `rest` of a replay, and for the results that say which inputs it skips.
+pub(super) fn missing_for(facts: &Facts, replay: &Replay, rest: &[Range]) -> Flow<Option<String>> {
+    match (missing(facts, &replay.topic, rest)?, &replay.delivered) {
+        (None, Some(stretch)) if !rest.is_empty() => missing(facts, &stretch.topic, &stretch.ranges),
+        (found, _) => Ok(found),
+    }
+}

@@ -1,0 +1,110 @@
+//! The router's state for one source partition: each lane's cursor, and each replay's progress.
+
+use std::cmp::Reverse;
+
+use crate::model::{
+    Cursor, Epoch, Feed, FeedState, Feeding, Lane, MAX_LANES, Partition, Replay, Replayed, Sequence, SourceOffset,
+    Stamp, StampKind,
+};
+use crate::switching::Change;
+use crate::switching::in_flight::InFlight;
+
+#[derive(Debug)]
+pub(super) struct Place {
+    pub commits: i64,
+    pub served: SourceOffset,
+    /// Those of the router's feeds come first, in the same order.
+    pub tracks: Vec<Track>,
+    /// For those of the plan's replays that have a range here.
+    pub replays: Vec<Replayed>,
+    pub change: Change,
+}
+
+#[derive(Debug)]
+pub(super) struct Track {
+    pub cursor: Cursor,
+    pub in_flight: InFlight,
+}
+
+impl Track {
+    fn unfed(lane: &Lane) -> Self {
+        let cursor = Cursor {
+            lane: lane.name.clone(),
+            input_digest: lane.input_digest(),
+            epoch: Epoch::default(),
+            feeding: Feeding::Off,
+            next: SourceOffset::default(),
+            last_fed: None,
+        };
+        Track { cursor, in_flight: InFlight::default() }
+    }
+
+    pub fn follows(&self, lane: &Lane) -> bool {
+        self.cursor.lane == lane.name && self.cursor.input_digest == lane.input_digest()
+    }
+}
+
+impl Place {
+    pub fn resume(FeedState { commits, served, cursors, replays, .. }: FeedState) -> Self {
+        let track =
+            |cursor: Cursor| Track { in_flight: InFlight::inherited(cursor.last_fed.map(|l| l.offset)), cursor };
+        Place { commits, served, tracks: cursors.into_iter().map(track).collect(), replays, change: Change::None }
+    }
+
+    pub fn head(&self) -> SourceOffset {
+        let lead = self.tracks.first().filter(|track| track.cursor.feeding != Feeding::Off);
+        lead.map_or(self.served, |track| track.cursor.next)
+    }
+
+    pub fn advance(&mut self, feed: usize, next: SourceOffset, change: Change) {
+        let cursor = &mut self.tracks[feed].cursor;
+        cursor.next = next;
+        if cursor.feeding == Feeding::Live {
+            self.served = next;
+        }
+        self.change = self.change.max(change);
+    }
+
+    /// Gives the source's next record to the feed at `index`.
+    pub fn take(
+        &mut self,
+        index: usize,
+        feed: &Feed,
+        run: Sequence,
+        partition: Partition,
+        offset: SourceOffset,
+    ) -> Stamp {
+        self.advance(index, offset.next(), Change::Records);
+        self.tracks[index].in_flight.handle_sent();
+        let kind = if feed.feeding == Feeding::Shadow { StampKind::Shadow } else { StampKind::Live };
+        Stamp { kind, epoch: feed.epoch, run, source: 0, partition, offset }
+    }
+
+    pub fn apply(&mut self, partition: Partition, feeds: &[Feed], replays: &[Replay]) {
+        let mut others = std::mem::take(&mut self.tracks);
+        for feed in feeds {
+            let known = others.iter().position(|track| track.follows(&feed.lane));
+            let mut track = known.map_or_else(|| Track::unfed(&feed.lane), |index| others.remove(index));
+            let cursor = &mut track.cursor;
+            match (cursor.epoch == feed.epoch, cursor.feeding, feed.feeding) {
+                (true, Feeding::Trial, Feeding::Live) => self.served = cursor.next,
+                (true, before, after) if before == after => {}
+                // A stateless lane has no need of what it missed, and starts with the first input that is unowned.
+                _ => cursor.next = self.served,
+            }
+            (cursor.epoch, cursor.feeding) = (feed.epoch, feed.feeding);
+            self.tracks.push(track);
+        }
+        others.sort_by_key(|track| Reverse((track.cursor.feeding != Feeding::Off, track.cursor.epoch)));
+        others.iter_mut().for_each(|track| track.cursor.feeding = Feeding::Off);
+        self.tracks.extend(others);
+        self.tracks.truncate(MAX_LANES);
+
+        let progress = |replay @ &Replay { number, .. }: &Replay| {
+            let fresh = Replayed { number, next: replay.range(partition)?.from, count: 0, taken: None, skipped: None };
+            Some(self.replays.iter().copied().find(|known| known.number == number).unwrap_or(fresh))
+        };
+        self.replays = replays.iter().filter_map(progress).collect();
+        self.change = Change::Urgent;
+    }
+}
