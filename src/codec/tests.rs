@@ -14,7 +14,7 @@ fn plan() -> Plan {
     let mut plan = samples::committed(&cut, &[41, 7]).amended(|attempt, switch| {
         (attempt.new.lane.revision, attempt.terms.delay_ms) = (Some("2.4.1".into()), Some(500));
         (switch.actor, switch.reason) = ("ci".into(), Some("release <2.4.1> ✓".into()));
-        (switch.idempotency, switch.delivered) = (idempotency.clone(), delivered.clone());
+        switch.idempotency = idempotency.clone();
         (switch.hazards, switch.measured.gap_ms) = (vec![Hazard::Disorder], Some(13));
         switch.measured.book(Phase::Synchronization, Time::span(89));
         switch.report(Hazard::Loss, Some("blue.in"), ranges[0]);
@@ -28,12 +28,14 @@ fn plan() -> Plan {
         topic: "blue.in".into(),
         epoch: Some(Epoch(1)),
         ranges: ranges.clone(),
+        wanted: ranges.clone(),
         delivered,
         pace: Pace::Beside,
         hazards: vec![Hazard::Disorder],
         splits: true,
         expendable: false,
     });
+    plan.switches[0].tally = plan.replays.first().cloned();
     plan.replay_reports.push(ReplayReport {
         id: "r".into(),
         ranges,

@@ -21,6 +21,10 @@ pub struct Attempt {
     pub new: Tenure,
     /// Whether stamps tell the new lane's live results from the others. Otherwise a fence must.
     pub by_stamp: bool,
+    /// Whether its lane still had results of an earlier tenure to pass when the attempt began.
+    pub reopens: bool,
+    /// Whether it has gone back to its warm-up once, because the new lane stalled at the cut.
+    pub gave_way: bool,
     /// After `Commit`, whether the new lane's results still wait for a delay or a hand-over.
     pub held: bool,
 }

@@ -175,6 +175,11 @@ impl Plan {
         self.unstopped().count() > 1 || self.hand_overs().next().is_some()
     }
 
+    /// Fences cover the partitions that a switch began with, so added ones wait until it has left nothing open.
+    pub fn adopts_partitions(&self) -> bool {
+        self.attempt.is_none() && self.leaving.is_empty()
+    }
+
     /// The lanes to feed. The first one leads: it alone sets the pace of the shared read.
     pub fn feeds(&self) -> Vec<Feed> {
         let may_overtake = self.attempt.as_ref().is_some_and(|attempt| attempt.variant.stop == Stop::Immediate);

@@ -16,11 +16,13 @@ pub struct Replay {
     /// The id of the switch or the request that it belongs to.
     pub cause: String,
     pub topic: String,
-    /// For a hand-over, `topic` is the former lane's input, and only its live copies of this epoch are taken.
+    /// If there is one, `topic` is a former lane's input, and only its live copies of this epoch are taken.
     /// Otherwise it is the source.
     pub epoch: Option<Epoch>,
-    /// At most one for each partition.
+    /// At most one for each partition, in order.
     pub ranges: Vec<Range>,
+    /// The same for the source offsets that a request asked for. A hand-over has none, and takes any.
+    pub wanted: Vec<Range>,
     /// Inputs that have a result here are skipped.
     pub delivered: Option<Stretch>,
     pub pace: Pace,
@@ -123,15 +125,23 @@ pub struct ReplayReport {
 
 impl Replay {
     pub fn is_hand_over(&self) -> bool {
-        self.epoch.is_some()
+        self.wanted.is_empty()
+    }
+
+    pub fn wants(&self, partition: Partition, input: SourceOffset) -> bool {
+        self.is_hand_over() || Range::of(&self.wanted, partition).is_some_and(|r| (r.from..r.to).contains(&input.0))
     }
 
     pub fn range(&self, partition: Partition) -> Option<Range> {
-        self.ranges.iter().copied().find(|range| range.partition == partition)
+        Range::of(&self.ranges, partition)
     }
 }
 
 impl Range {
+    fn of(ranges: &[Range], partition: Partition) -> Option<Range> {
+        ranges.binary_search_by_key(&partition, |range| range.partition).ok().map(|index| ranges[index])
+    }
+
     /// The ranges between two offset vectors, less the empty ones.
     pub fn between(from: &[LaneOffset], to: &[LaneOffset]) -> Vec<Range> {
         let ranges = (0..).zip(from.iter().zip(to)).map(|(partition, (f, t))| Range { partition, from: f.0, to: t.0 });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hazard, Measured, Range, Stretch, Time, Variant};
+use super::{Hazard, Measured, Range, Replay, Time, Variant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -48,8 +48,8 @@ pub struct Switch {
     pub notes: Vec<String>,
     pub measured: Measured,
     pub incidents: Vec<Incident>,
-    /// Inputs with a result here were not lost, even if an incident's range covers them.
-    pub delivered: Option<Stretch>,
+    /// The replay that found what it lost, and can find exactly that again. An incident's range may cover more.
+    pub tally: Option<Replay>,
 }
 
 /// Inputs that were or may have been lost, repeated or reordered.
@@ -95,7 +95,8 @@ impl Switch {
 
     /// How many ranges of offsets it stores.
     pub fn ranges(&self) -> usize {
-        self.incidents.len() + self.delivered.as_ref().map_or(0, |stretch| stretch.ranges.len())
+        let of_tally = |tally: &Replay| tally.ranges.len() + tally.delivered.as_ref().map_or(0, |d| d.ranges.len());
+        self.incidents.len() + self.tally.as_ref().map_or(0, of_tally)
     }
 
     pub fn end(&mut self, state: SwitchState, now: Time) {

@@ -16,6 +16,8 @@ use crate::sync;
 const SURVEY_EVERY: Duration = Duration::from_secs(2);
 /// Each change of the reason for waiting is a control record.
 const EXPLAIN_EVERY: Duration = Duration::from_millis(100);
+/// After a pause this long the group may have moved on, and the deadlines in memory say nothing about the switch.
+const FROZEN: Duration = Duration::from_secs(8);
 const BUSY: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(200);
 
@@ -34,6 +36,7 @@ fn coordinate(pipeline: &Pipeline) {
     let (mut coordinator, mut survey) = (Coordinator::default(), Survey::default());
     let (mut answers, mut stored) = (Answers::new(&pipeline.shared, name), Vec::new());
     let (mut surveyed, mut explained) = (Instant::now(), None::<Instant>);
+    let mut decided_at = sync::now();
     while pipeline.coordinating.load(Ordering::Relaxed) && !pipeline.stop.is_raised() {
         let board = control.board(name);
         let Some(plan) = board.plan().filter(|_| board.unreadable().is_none()) else {
@@ -41,6 +44,9 @@ fn coordinate(pipeline: &Pipeline) {
             continue;
         };
         let now = sync::now();
+        if now.since(std::mem::replace(&mut decided_at, now)) >= FROZEN {
+            coordinator = Coordinator::default();
+        }
         let (reason, pause) = match answers.settle(|facts| coordinator.decide(now, &board, facts)) {
             Step::Publish(next) => (publish(pipeline, plan, &next), BUSY),
             Step::Wait(reason) => (Some(reason), if plan.stage() == Some(Stage::Cut) { BUSY / 4 } else { BUSY }),
@@ -131,7 +137,7 @@ fn keep_up(pipeline: &Pipeline, survey: &mut Survey, answers: &mut Answers, boar
 
 /// Gives the lanes the partitions that were added to the source or the sink.
 fn grow_lanes(pipeline: &Pipeline, plan: &Plan) -> Result<(), KafkaError> {
-    if !pipeline.shared.kafka.create_topics || plan.attempt.is_some() {
+    if !pipeline.shared.kafka.create_topics || !plan.adopts_partitions() {
         return Ok(());
     }
     let cluster = &pipeline.shared.cluster;

@@ -137,6 +137,11 @@ impl Role for EndNode {
     fn retract(presence: &mut Presence) {
         presence.gates.clear();
     }
+
+    /// No drain should begin while it is not at work.
+    fn handle_stopped(presence: &mut Presence) {
+        Self::retract(presence);
+    }
 }
 
 impl EndNode {

@@ -56,6 +56,8 @@ pub trait Role: Sized {
     /// Only called while nothing is uncommitted.
     fn acknowledge(&self, presence: &mut Presence);
     fn retract(presence: &mut Presence);
+    /// What a failure does to its acknowledgements. They only repeat what is committed, and so stay true.
+    fn handle_stopped(_: &mut Presence) {}
     fn handle_ownership(_: &Pipeline, _: &[Partition]) {}
     fn handle_failure(_: &mut Self::Memory, _: &Plan, _: &RoleError) {}
 }

@@ -133,7 +133,7 @@ impl<R: Role> Worker<'_, R> {
             pipeline.shared.metrics.failures.with_label_values(&[pipeline.name.as_str(), R::NAME]).inc();
         }
         self.shift = None;
-        pipeline.announcer.update(R::retract);
+        pipeline.announcer.update(R::handle_stopped);
         if let RoleError::Kafka(KafkaError::Unwritten { partition, origins, bad_record: true, .. }) = error {
             self.suspects = Suspects::among(*partition, origins.clone());
         }

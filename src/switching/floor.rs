@@ -10,7 +10,8 @@ use super::at;
 use super::facts::{Facts, Flow, Mark};
 use crate::model::{FeedAck, Floor, GateState, LaneOffset, Partition, Plan, Tenure};
 
-/// Beyond this, every other sample is dropped. That only makes a later hand-over read a little more.
+/// Beyond this, every other sample is dropped, which only makes a later hand-over read more. The oldest stays, since it is
+/// the first that a slow job will get past.
 const MAX_SAMPLES: usize = 64;
 const SCAN_LIMIT: usize = 1000;
 
@@ -88,7 +89,7 @@ impl Keeper {
         let sample = Sample { finished, results, inputs };
         if self.samples.back() != Some(&sample) {
             if self.samples.len() == MAX_SAMPLES {
-                self.samples = std::mem::take(&mut self.samples).into_iter().skip(1).step_by(2).collect();
+                self.samples = std::mem::take(&mut self.samples).into_iter().step_by(2).collect();
             }
             self.samples.push_back(sample);
         }

@@ -29,10 +29,15 @@ impl Pulse {
         self.waiting_since = busy.then(|| self.waiting_since.unwrap_or(now));
     }
 
+    /// How long it has had input and not committed.
+    pub fn silence(&self, now: Time) -> Duration {
+        self.waiting_since.map_or(Duration::ZERO, |since| now.since(since))
+    }
+
     /// The limit that it has passed, if it has stalled.
     pub fn stalled(&self, now: Time) -> Option<Duration> {
         let limit = self.usual.map_or(UNKNOWN, |usual| LEAST.max(usual * 3));
-        (now.since(self.waiting_since?) >= limit).then(|| Duration::from_secs(limit.as_secs()))
+        (self.silence(now) >= limit).then(|| Duration::from_secs(limit.as_secs()))
     }
 }
 

@@ -77,8 +77,7 @@ impl Survey {
         let mut next = Plan::clone(plan);
         next.source.started = started(plan.source.started, &board.feeds(now));
         next.sink.started = started(plan.sink.started, &board.gates(now));
-        // An attempt's fences cover the partitions that it began with, so new ones wait for its end.
-        if plan.attempt.is_none() && plan.leaving.is_empty() {
+        if plan.adopts_partitions() {
             note(&mut findings.problems, adopt_source_partitions(&mut next, facts))?;
             note(&mut findings.problems, adopt_sink_partitions(&mut next, facts))?;
         }
@@ -106,8 +105,10 @@ impl Survey {
     fn scan_for_strays(&mut self, now: Time, seal: &Seal, facts: &Facts) -> Flow<()> {
         let fresh = || Strays { scanned: seal.offsets.clone(), at: None, count: 0, ranges: BTreeMap::new() };
         let strays = self.strays.entry(seal.epoch).or_insert_with(fresh);
-        let (topic, partitions) = (&seal.lane.output, i32::try_from(seal.offsets.len()).unwrap_or(i32::MAX));
+        let (topic, partitions) = (&seal.lane.output, facts.partitions(&seal.lane.output)?);
         let ends = facts.watermarks(topic, partitions, Mark::Stable, LaneOffset)?;
+        // Nothing was passed from a partition that was added to it.
+        strays.scanned.resize(ends.len().max(strays.scanned.len()), LaneOffset(0));
         if strays.at == Some(now) || strays.scanned.iter().zip(&ends).all(|(scanned, end)| scanned >= end) {
             return Ok(());
         }

@@ -51,6 +51,17 @@ fn a_new_lane_that_kafka_will_not_write_to_aborts_the_switch_and_the_old_one_goe
 }
 
 #[test]
+fn without_a_warm_up_such_a_lane_takes_over_and_can_be_left_again() {
+    let mut rig = Rig::new(2, plain(), plain());
+    kafka::create(&rig.named("green.in"), 2, &[("max.message.bytes", "90")]);
+    rig.start(2);
+    rig.switch(json!({ "to": "green", "variant": "DY" }));
+    rig.await_problem("max.message.bytes");
+    rig.switch(json!({ "to": "blue", "variant": "DY" }));
+    rig.require_clean(0);
+}
+
+#[test]
 fn added_partitions_are_read_from_their_start() {
     let mut rig = Rig::new(2, plain(), stamped());
     rig.pipeline()["start_from"] = json!("latest");

@@ -134,3 +134,28 @@ fn a_key_gives_the_same_replay_and_a_second_replay_says_that_it_repeats() {
     assert_eq!((audit.lost, audit.repeated), (0, 100));
     assert_eq!(rig.replicas[0].get(&rig.path("/replays")).body["replays"].as_array().unwrap().len(), 2);
 }
+
+/// The incident's range then covers inputs that were delivered long before.
+#[test]
+fn a_loss_of_inputs_that_were_fed_out_of_order_is_mended_exactly() {
+    let mut rig = Rig::new(1, stamped(), stamped());
+    rig.send(0..10);
+    rig.add_replica();
+    kafka::await_records(&rig.named("blue.in"), 10);
+    rig.start_job("green");
+    let first = rig.switch(json!({ "to": "green", "variant": "I", "accept": ["loss"] }));
+    rig.send(10..100);
+    kafka::await_records(&rig.named("sink"), 90);
+    rig.stop_job("green");
+    rig.replay(&json!({ "switch": first["id"] }));
+    rig.send(100..110);
+    kafka::await_records(&rig.named("green.in"), 110);
+    rig.start_job("blue");
+    let second = rig.switch(json!({ "to": "blue", "variant": "I", "accept": ["loss"] }));
+    assert_eq!(second["incidents"], json!([rig.incident("loss", 0, 0..110)]));
+    for (offsets, inputs) in [(0..105, 15), (105..110, 5)] {
+        assert_eq!(rig.replay(&rig.incident("loss", 0, offsets))["inputs"], inputs);
+    }
+    let audit = rig.audit();
+    assert_eq!((audit.lost, audit.repeated), (0, 0));
+}

@@ -64,7 +64,7 @@ pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String
 }
 
 fn lane(lane: &Lane, board: &Board, now: Time) -> LaneView {
-    let role = board.plan().map_or("idle", |plan| role(plan, &lane.name));
+    let role = board.plan().map_or("idle", |plan| role(plan, lane));
     let active = board.plan().is_some_and(|plan| plan.serving.lane.name == lane.name);
     let (mut in_flight, mut unfed) = (0, 0);
     for ack in board.feeds(now).values() {
@@ -84,14 +84,15 @@ fn lane(lane: &Lane, board: &Board, now: Time) -> LaneView {
     }
 }
 
-fn role(plan: &Plan, name: &str) -> &'static str {
+fn role(plan: &Plan, Lane { name, input, .. }: &Lane) -> &'static str {
     let stage = |named: bool| plan.stage().filter(|_| named);
-    let (serving, new) = (plan.serving.lane.name == name, plan.attempt.iter().any(|a| a.new.lane.name == name));
+    let (serving, new) = (plan.serving.lane.name == *name, plan.attempt.iter().any(|a| a.new.lane.name == *name));
     match (stage(serving), stage(new)) {
         (Some(Stage::Cut), _) => "draining",
         _ if serving => "serving",
         _ if plan.is_open(name) => "draining",
         (_, Some(Stage::Gather | Stage::Prepare | Stage::Cut)) => "warming",
+        _ if plan.hand_overs().any(|replay| replay.topic == *input) => "draining",
         _ => "idle",
     }
 }

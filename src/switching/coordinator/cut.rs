@@ -26,7 +26,7 @@ impl Try<'_> {
         if awaits_drain {
             fence::drained(scene.facts, &acks, &plan.serving, Awaited::OldLane)?;
         }
-        let reopens = !attempt.by_stamp && plan.is_open(&attempt.new.lane.name);
+        let reopens = attempt.reopens && !attempt.by_stamp;
         if reopens {
             memory.leftovers.cleared(scene.facts, &attempt.new.lane, &vec![None; acks.len()])?;
         } else if attempt.fences_new_lane() {
@@ -101,6 +101,7 @@ impl Try<'_> {
             topic: lane.input.clone(),
             epoch: Some(tenure.epoch),
             ranges,
+            wanted: Vec::new(),
             delivered: stamped.then(stretch),
             pace,
             hazards: harm.into_iter().chain(repeats.then_some(Hazard::Duplicates)).collect(),
@@ -124,7 +125,7 @@ impl Try<'_> {
         let mut next = self.scene.plan.advanced(Stage::Commit, |attempt, switch| {
             (attempt.new.start, attempt.held, switch.hazards) = (start.clone(), attempt.starts_held(), hazards);
             if let ([Exit { replay: Some(replay), .. }], true) = (&exits[..], abandons) {
-                switch.delivered = replay.delivered.clone().filter(|_| !replay.splits);
+                switch.tally = Some(replay.clone()).filter(|_| !replay.splits);
             }
         });
         next.serving = Tenure { start, ..self.attempt.new.clone() };

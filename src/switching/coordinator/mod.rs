@@ -28,9 +28,8 @@ use crate::model::{
     Attempt, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Sequence, Stage, SwitchState, Time,
 };
 
-/// While a warm lane is fenced, nobody serves. If it stalls for this long, or for three times what it took in warm-up,
-/// the old lane goes back to work. An unfed Flink job can commit ten seconds late, so this must be longer.
-const NEW_LANE_STALL: Duration = Duration::from_secs(15);
+/// A job that gets no input has not stalled before this. An unfed Flink job can commit ten seconds late.
+const UNFED_STALL: Duration = Duration::from_secs(15);
 
 #[derive(Debug)]
 pub enum Step {
@@ -185,13 +184,19 @@ impl Try<'_> {
     /// The plan that ends a wait which has gone on for too long.
     fn overdue(&self, memory: &mut Memory, wait: &Wait) -> Option<Plan> {
         let (plan, stalled) = (self.scene.plan, memory.patience.handle_wait(wait, self.scene.now));
-        if stalled < self.timeout() {
-            let limit = NEW_LANE_STALL.max(memory.warm_lag? * 3);
-            let note = format!("{} stalled at the cut, so its warm-up began again", self.attempt.new.lane.name);
-            let give_way = wait.what == Awaited::NewLane && stalled >= limit;
-            return give_way.then(|| plan.advanced(Stage::Prepare, |_, switch| switch.note(&note)));
+        // While a warm lane is fenced, nobody serves, so the old lane goes back to work long before the timeout.
+        let brief = memory.warm_lag.filter(|_| wait.what == Awaited::NewLane).map(|lag| UNFED_STALL.max(lag * 3));
+        let limit = brief.map_or(self.timeout(), |brief| brief.min(self.timeout()));
+        if stalled < limit {
+            return None;
         }
-        let why = format!("there was no progress for {}: {}", words::duration(self.timeout()), wait.reason);
+        if limit < self.timeout() && !self.attempt.gave_way {
+            return Some(plan.advanced(Stage::Prepare, |attempt, switch| {
+                attempt.gave_way = true;
+                switch.note(&format!("{} stalled at the cut, so its warm-up began again", attempt.new.lane.name));
+            }));
+        }
+        let why = format!("there was no progress for {}: {}", words::duration(limit), wait.reason);
         if !matches!(self.attempt.stage, Stage::Commit | Stage::Abort) {
             return Some(self.abort(&why));
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::vigil::Vigil;
-use super::{Memory, Scene, Try, measure};
+use super::{Memory, Scene, Try, UNFED_STALL, measure};
 use crate::model::{Lane, LaneOffset, Plan, Sequence, Stage, Stop, SwitchState, Tenure, WarmUp};
 use crate::switching::facts::{Flow, Mark};
 use crate::switching::planner::{self, Situation};
@@ -42,6 +42,10 @@ impl Try<'_> {
         let situation =
             Situation { stalled: Some(stall.clone()), ..Situation::of(plan, board, &attempt.new.lane, *now) };
         let variant = situation.best(&attempt.terms).ok()?;
+        // A job that is no longer fed may only be late, which is no reason to risk a hazard.
+        if attempt.stage == Stage::Cut && !situation.hazards(variant).is_empty() && vigil.silence(*now) < UNFED_STALL {
+            return None;
+        }
         let mut next = plan.amended(|_, switch| {
             switch.note(&format!("{stall}, so {variant} took the place of {}", attempt.variant));
             (switch.variant, switch.hazards) = (variant, situation.hazards(variant));
@@ -84,7 +88,7 @@ impl Try<'_> {
             memory.stamps_checked = true;
         }
         // A lane that is still in use can only finish once the cut has stopped its feeding.
-        if !attempt.by_stamp && !scene.plan.is_open(&new.lane.name) {
+        if !attempt.by_stamp && !attempt.reopens {
             memory.leftovers.cleared(scene.facts, &new.lane, &last_fed)?;
         }
         // No drain begins while a sink partition has nobody to pass it.

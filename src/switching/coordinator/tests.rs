@@ -3,9 +3,10 @@
 use super::*;
 use crate::model::{
     Breaches, Fed, Hazard, LaneAck, LaneOffset, Match, Pace, Passage, Presence, Range, Replayed, SourceOffset, Span,
+    Terms, Variant,
 };
 use crate::switching::facts::{Answer, Mark, Scanned};
-use crate::switching::samples;
+use crate::switching::{planner, samples};
 
 struct World {
     coordinator: Coordinator,
@@ -190,7 +191,7 @@ fn after_commit_a_missed_deadline_means_stuck_and_the_switch_can_still_complete(
 }
 
 #[test]
-fn the_old_lane_goes_back_to_work_if_the_warm_one_stalls_at_the_cut() {
+fn the_old_lane_goes_back_to_work_if_the_warm_one_stalls_at_the_cut_and_a_second_stall_aborts() {
     let mut world = World::new(samples::attempt("WDY", Match::None, Stage::Prepare));
     world.acknowledge([Some(5), Some(5)]);
     world.committed = [Some(9), Some(6)];
@@ -199,6 +200,11 @@ fn the_old_lane_goes_back_to_work_if_the_warm_one_stalls_at_the_cut() {
     assert_eq!(world.step(2000), "green has 3 inputs to go on partition 0");
     assert_eq!(world.step(17_000), "Some(Prepare) running");
     assert_eq!(world.plan.feeds()[0].lane.name, "blue");
+    world.acknowledge([Some(8), Some(5)]);
+    assert!((17_100..18_600).step_by(100).any(|ms| world.step(ms) == "Some(Cut) running"));
+    world.acknowledge([Some(8), Some(8)]);
+    world.step(19_000);
+    assert_eq!(world.step(34_000), "Some(Abort) running");
 }
 
 /// Blue has been fed up to 39 and has committed 25, but the sink has only the results that it had written at 10.
@@ -263,4 +269,33 @@ fn a_hand_over_that_retention_has_cut_or_that_a_broken_declaration_makes_hazardo
     world.presence.gates[1].passages[0].breaches = Breaches { unstamped: 1, ..Breaches::default() };
     assert_eq!(world.step(1002), "Some(Abort) running");
     assert!(world.plan.switches[0].notes[0].ends_with("so IS may cause duplicates"));
+}
+
+#[test]
+fn the_floor_follows_a_job_that_is_ten_minutes_behind() {
+    let mut world = World::new(samples::stamped_plan());
+    for second in 0..3600 {
+        let done = (second - 600).max(0);
+        (world.committed[0], world.ends) = (Some(done), [second + 1, done]);
+        world.acknowledge([Some(second), None]);
+        world.pass(done);
+        world.step(second * 1000);
+    }
+    let floor = &world.coordinator.floors()[0];
+    assert_eq!(floor.inputs[0], LaneOffset(2999));
+    assert!((1200..=2400).contains(&floor.results[0].0), "{floor:?}");
+}
+
+#[test]
+fn a_lane_without_stamps_that_is_opened_again_is_fenced_even_if_it_closes_meanwhile() {
+    let mut stuck = samples::committed(&samples::attempt("DY", Match::Header, Stage::Cut), &[0, 0]).successor();
+    let blue = stuck.leaving[0].tenure.lane.clone();
+    let terms = Terms { accept: Hazard::ALL.to_vec(), timeout_ms: 1000, ..Terms::default() };
+    planner::begin(&mut stuck, &blue, Variant::named("IS").unwrap(), terms);
+    let mut world = World::new(stuck.advanced(Stage::Cut, |_, _| {}));
+    (world.leftover, world.committed[0]) = (Some(30), Some(30));
+    world.acknowledge([Some(30), None]);
+    world.step(0);
+    assert!(world.plan.leaving.is_empty());
+    assert_eq!(world.step(1), "blue has yet to finish inputs from before this switch on partition 0");
 }

@@ -73,6 +73,10 @@ impl Vigil {
         self.keepers.values().map(|keeper| keeper.floor().clone()).collect()
     }
 
+    pub fn silence(&self, now: Time) -> Duration {
+        self.pulse.1.silence(now)
+    }
+
     pub fn stalled(&self) -> Option<Note> {
         self.stalled.clone()
     }

@@ -1,7 +1,7 @@
 //! What each variant may cause between given lanes, which ones are ruled out, and which one `auto` takes.
 
 use crate::model::{
-    HandOver, Hazard, Lane, MAX_HAND_OVERS, Match, PerInput, Plan, Start, Stop, Terms, Time, Variant, WarmUp,
+    HandOver, Hazard, Lane, MAX_HAND_OVERS, Match, Pace, PerInput, Plan, Start, Stop, Terms, Time, Variant, WarmUp,
 };
 use crate::switching::board::Board;
 use crate::switching::{declarations, words};
@@ -18,6 +18,8 @@ pub struct Situation {
     pub stalled: Option<String>,
     /// How many hand-overs are unfinished.
     pub hand_overs: usize,
+    /// Whether any replay has inputs to feed, which would go to the new lane.
+    pub replaying: bool,
 }
 
 impl Situation {
@@ -29,6 +31,7 @@ impl Situation {
             reopens: plan.is_open(&new.name),
             stalled: board.note(now, plan.serving.epoch, |presence| &presence.stalled).map(String::from),
             hand_overs: plan.hand_overs().count(),
+            replaying: plan.replays.iter().any(|replay| replay.pace != Pace::Tally),
         }
     }
 
@@ -57,6 +60,12 @@ impl Situation {
         let guarded = self.old.iter().chain([&self.new]).find(|lane| lane.side_effects);
         if let Some(lane) = guarded.filter(|_| variant.shares_input()) {
             return Some(format!("can feed an input to two lanes, and {} declares `side_effects`", lane.name));
+        }
+        if self.replaying && self.new.side_effects {
+            return Some(format!(
+                "would feed an unfinished replay to {}, which declares `side_effects`",
+                self.new.name
+            ));
         }
         if let ([first, _, ..], Stop::Drain) = (&self.old[..], variant.stop) {
             return Some(format!("would wait for {}, which has not drained since an earlier switch", first.name));
@@ -96,7 +105,7 @@ impl Situation {
             return Ok(best);
         }
         let Some(&nearest) = ranked.first() else {
-            return Err("no variant can do as asked. Leave out `warmup` and `delay`, or ask for a plan".into());
+            return Err("no variant can do as asked. A plan for the same request gives the reasons".into());
         };
         let stall = self.stalled.as_ref().map(|how| format!("{how}, so a drain would wait for it. "));
         Err(format!("{}The nearest variant, {nearest}, {}", stall.unwrap_or_default(), self.harm(nearest, terms)))

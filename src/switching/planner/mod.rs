@@ -114,7 +114,9 @@ impl<'a> Proposal<'a> {
             None => situation.best(&self.terms),
         };
         if let Some(Switch { id, to, state, .. }) = plan.unfinished() {
+            let held = plan.attempt.as_ref().is_some_and(|attempt| attempt.held);
             let remedy = match (*state == SwitchState::Stuck, request.supersede) {
+                (_, true) if held => None,
                 (true, true) => None,
                 (true, false) => Some("is stuck. Remove the cause in its notes, or ask again with `supersede`"),
                 (false, true) => Some("is not stuck, so it cannot be superseded. Wait for it, or abort it"),
@@ -153,7 +155,7 @@ impl<'a> Proposal<'a> {
             notes: Vec::new(),
             measured: Measured::default(),
             incidents: Vec::new(),
-            delivered: None,
+            tally: None,
         };
         let mut next = plan.amended(|_, stuck| {
             stuck.end(SwitchState::Aborted, *now);
@@ -200,6 +202,8 @@ pub(super) fn begin(next: &mut Plan, to: &Lane, variant: Variant, terms: Terms) 
         terms,
         new: Tenure { lane: to.clone(), epoch: next.epoch, first_inputs: Vec::new(), start: Vec::new(), overtakes },
         by_stamp: to.results.matching == Match::Header,
+        reopens: next.is_open(&to.name),
+        gave_way: false,
         held: false,
     });
 }

@@ -58,7 +58,12 @@ fn decide(
     }
     let (ranges, loser) = wanted(plan, &request.wanted)?;
     let former = loser.and_then(|switch| lanes.iter().find(|lane| lane.name == switch.from));
-    if let Some(lane) = former.into_iter().chain([&plan.serving.lane]).find(|lane| lane.side_effects) {
+    if let Some(lane) = former
+        .into_iter()
+        .chain([&plan.serving.lane])
+        .chain(plan.attempt.iter().map(|a| &a.new.lane))
+        .find(|lane| lane.side_effects)
+    {
         let why = format!("a replay feeds inputs a second time, and {} declares `side_effects`", lane.name);
         return Err(Refusal::Invalid(why).into());
     }
@@ -66,30 +71,14 @@ fn decide(
         return Err(Refusal::Invalid(why).into());
     }
     require_room(plan, &ranges)?;
-    let mut delivered = loser.and_then(|switch| switch.delivered.clone());
-    if let Some(stretch) = &delivered
-        && retention::missing(facts, &stretch.topic, &stretch.ranges)?.is_some()
-    {
-        delivered = None;
-    }
+    let replay = reading(plan, &ranges, loser, facts)?;
     let mut before = plan.replay_reports.iter().flat_map(|report| &report.ranges);
-    let repeats = delivered.is_none() || before.any(|done| ranges.iter().any(|range| range.overlaps(*done)));
+    let repeats = replay.delivered.is_none() || before.any(|done| ranges.iter().any(|range| range.overlaps(*done)));
     let hazards: Vec<_> = [Hazard::Disorder].into_iter().chain(repeats.then_some(Hazard::Duplicates)).collect();
 
     let mut next = plan.successor();
     next.replay_number += 1;
-    next.replays.push(Replay {
-        number: next.replay_number,
-        cause: id.into(),
-        topic: plan.source.topic.clone(),
-        epoch: None,
-        ranges: ranges.clone(),
-        delivered,
-        pace: Pace::Beside,
-        hazards: Vec::new(),
-        splits: false,
-        expendable: true,
-    });
+    next.replays.push(Replay { number: next.replay_number, cause: id.into(), ..replay });
     let ReplayRequest { actor, idempotency, .. } = request.clone();
     let (id, requested_at, finished_at) = (id.to_string(), now, None);
     let report =
@@ -121,10 +110,36 @@ fn wanted<'a>(plan: &'a Plan, wanted: &Wanted) -> Result<(Vec<Range>, Option<&'a
             }
             match switch.lost().collect::<Vec<_>>() {
                 none if none.is_empty() => Err(Refusal::Invalid(format!("switch {id} has no loss to replay"))),
-                ranges => Ok((ranges, Some(switch))),
+                mut ranges => {
+                    ranges.sort_by_key(|range| range.partition);
+                    Ok((ranges, Some(switch)))
+                }
             }
         }
     }
+}
+
+/// How to read the ranges: as the switch that lost them found them, for as long as that is possible.
+fn reading(plan: &Plan, wanted: &[Range], loser: Option<&Switch>, facts: &Facts) -> Flow<Replay> {
+    let whole = Replay {
+        number: 0,
+        cause: String::new(),
+        topic: plan.source.topic.clone(),
+        epoch: None,
+        ranges: wanted.to_vec(),
+        wanted: wanted.to_vec(),
+        delivered: None,
+        pace: Pace::Beside,
+        hazards: Vec::new(),
+        splits: false,
+        expendable: true,
+    };
+    let Some(tally) = loser.and_then(|switch| switch.tally.clone()) else { return Ok(whole) };
+    let ranges: Vec<_> = wanted.iter().filter_map(|range| tally.range(range.partition)).collect();
+    Ok(match retention::missing_for(facts, &tally, &ranges)? {
+        Some(_) => whole,
+        None => Replay { topic: tally.topic, epoch: tally.epoch, ranges, delivered: tally.delivered, ..whole },
+    })
 }
 
 /// Why the source cannot supply the ranges.

@@ -33,7 +33,7 @@ fn lane(name: &str, matching: Match, per_input: PerInput) -> Lane {
 }
 
 fn between(old: Lane, new: Lane) -> Situation {
-    Situation { old: vec![old], new, reopens: false, stalled: None, hand_overs: 0 }
+    Situation { old: vec![old], new, reopens: false, stalled: None, hand_overs: 0, replaying: false }
 }
 
 fn from(matching: Match, per_input: PerInput) -> Situation {
@@ -105,6 +105,7 @@ fn auto_prefers_fewer_hazards_then_a_trial_then_the_shortest_gap_and_never_waits
     );
     let guarded = Situation { new: Lane { side_effects: true, ..stamped.new.clone() }, ..stamped };
     assert_eq!(best(&guarded, &[]).unwrap(), "DY");
+    assert!(best(&Situation { replaying: true, ..guarded }, &Hazard::ALL).is_err());
 }
 
 #[test]
@@ -129,6 +130,8 @@ fn only_a_stuck_switch_can_be_superseded_and_only_by_an_immediate_stop_while_a_l
     assert!(ask(&stuck, |_| {}).unwrap_err().to_string().contains("ask again with `supersede`"));
     assert!(supersede(&stuck, "DY").unwrap_err().to_string().contains("would wait for blue"));
     assert!(supersede(&stuck, "WS").unwrap_err().to_string().contains("needs an idle lane"));
+    let delayed = running.amended(|attempt, _| attempt.held = true);
+    assert!(supersede(&delayed, "IS").is_ok());
     let next = supersede(&stuck, "auto").unwrap().plan.unwrap();
     assert_eq!((next.switches[0].variant.to_string(), next.epoch), ("IS".into(), Epoch(3)));
     assert_eq!(next.switches[1].state, SwitchState::Aborted);

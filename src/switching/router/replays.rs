@@ -53,7 +53,7 @@ impl Router {
             Some(epoch) => found.filter(|stamp| stamp.is_live(epoch))?.offset,
             None => unseen.then_some(SourceOffset(offset))?,
         };
-        let place = self.places.get_mut(&partition)?;
+        let place = self.places.get_mut(&partition).filter(|_| replay.wants(partition, input))?;
         let replayed = place.replays.iter_mut().find(|replayed| replayed.number == replay.number)?;
         if delivered.contains(partition, input) {
             replayed.skipped = Some(Span::widened(replayed.skipped, input));

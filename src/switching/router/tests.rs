@@ -114,6 +114,7 @@ fn handing_over(pace: Pace) -> Plan {
         topic: "blue.in".into(),
         epoch: Some(Epoch(1)),
         ranges: vec![Range { partition: 0, from: 20, to: 30 }],
+        wanted: Vec::new(),
         delivered: None,
         pace,
         hazards: vec![Hazard::Disorder],
