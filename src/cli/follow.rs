@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::client::{Client, Target};
+use super::client::{self, Client, Target};
 use super::terminal::{self, text};
 use crate::sync::Stop;
 
@@ -28,6 +29,26 @@ pub struct Subject {
     pub route: &'static str,
     pub progress: fn(&Value) -> String,
     pub describe: fn(&Value),
+}
+
+/// The options of a command that starts something.
+#[derive(clap::Args)]
+pub struct Asking {
+    /// Repeating a request with the same key does not start it again
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+    #[command(flatten)]
+    waiting: Waiting,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Asking {
+    pub fn ask(&self, subject: &Subject, pipeline: &str, request: &impl Serialize) -> anyhow::Result<Outcome> {
+        let (path, body) = (format!("/{pipeline}/{}", subject.route), client::body(request)?);
+        let accepted = self.target.client().post(&path, &body, self.idempotency_key.as_deref())?;
+        self.waiting.report(subject, &self.target, pipeline, accepted, "completed")
+    }
 }
 
 impl Waiting {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::client::{self, Target};
-use super::follow::{Subject, Waiting};
+use super::client;
+use super::follow::{Asking, Subject};
 use super::terminal::{self, items, text};
 use crate::switching::words;
 
@@ -15,13 +15,8 @@ pub struct Args {
     pipeline: String,
     #[command(flatten)]
     request: Request,
-    /// Repeating a request with the same key gives the same replay
-    #[arg(long, value_name = "KEY")]
-    idempotency_key: Option<String>,
     #[command(flatten)]
-    waiting: Waiting,
-    #[command(flatten)]
-    target: Target,
+    asking: Asking,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -43,9 +38,7 @@ struct Request {
 pub const REPLAY: Subject = Subject { route: "replays", progress, describe };
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let (path, body) = (format!("/{}/replays", args.pipeline), client::body(&args.request)?);
-    let replay = args.target.client().post(&path, &body, args.idempotency_key.as_deref())?;
-    args.waiting.report(&REPLAY, &args.target, &args.pipeline, replay, "completed")
+    args.asking.ask(&REPLAY, &args.pipeline, &args.request)
 }
 
 fn progress(replay: &Value) -> String {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::client::{self, Target};
-use super::follow::{Subject, Waiting};
+use super::client;
+use super::follow::{Asking, Subject};
 use super::terminal::{self, items, text};
 use crate::model::Hazard;
 
@@ -15,13 +15,8 @@ pub struct Args {
     pipeline: String,
     #[command(flatten)]
     request: Request,
-    /// Repeating a request with the same key gives the same switch
-    #[arg(long, value_name = "KEY")]
-    idempotency_key: Option<String>,
     #[command(flatten)]
-    waiting: Waiting,
-    #[command(flatten)]
-    target: Target,
+    asking: Asking,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -62,9 +57,7 @@ fn duration(text: &str) -> Result<String, String> {
 pub const SWITCH: Subject = Subject { route: "switches", progress, describe };
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let (path, body) = (format!("/{}/switches", args.pipeline), client::body(&args.request)?);
-    let switch = args.target.client().post(&path, &body, args.idempotency_key.as_deref())?;
-    args.waiting.report(&SWITCH, &args.target, &args.pipeline, switch, "completed")
+    args.asking.ask(&SWITCH, &args.pipeline, &args.request)
 }
 
 fn progress(switch: &Value) -> String {

@@ -1,9 +1,10 @@
 //! Follows the jobs' committed offsets and the source's end for PRE, which cannot wait for a broker.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::jobs::{Job, Seen};
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Lane, LaneOffset, Plan, SourceOffset};
@@ -14,72 +15,38 @@ const STEADY: Duration = Duration::from_millis(200);
 /// For idle lanes and for retention.
 const THOROUGH: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-pub struct JobWatch {
-    seen: Mutex<Arc<Seen>>,
-    needed: AtomicBool,
-    hurry: AtomicBool,
-}
-
-#[derive(Default, PartialEq)]
-pub struct Seen {
-    pub jobs: Vec<Job>,
-    pub source_ends: Vec<SourceOffset>,
-}
-
-#[derive(PartialEq)]
-pub struct Job {
-    pub lane: Lane,
-    /// Nothing below these offsets of its input is still to be done.
-    pub finished: Vec<LaneOffset>,
-}
-
-impl JobWatch {
-    pub fn seen(&self) -> Arc<Seen> {
-        lock(&self.seen).clone()
-    }
-
-    pub fn set_needed(&self, needed: bool) {
-        self.needed.store(needed, Relaxed);
-    }
-
-    /// A lane is running out of room, so each of its commits should be seen at once.
-    pub fn set_hurry(&self, hurry: bool) {
-        self.hurry.store(hurry, Relaxed);
-    }
-
-    /// Says whether any job has moved.
-    pub fn look(&self, pipeline: &Pipeline, plan: &Plan, thorough: bool) -> bool {
-        let (cluster, partitions, before) = (&pipeline.shared.cluster, plan.source_partitions(), self.seen());
-        let job = |lane: &Lane| -> Result<Job, KafkaError> {
-            let committed = cluster.committed(&lane.group, &lane.input, partitions)?;
-            let mut finished: Vec<_> = committed.into_iter().map(|offset| LaneOffset(offset.unwrap_or(0))).collect();
-            if thorough {
-                let starts = cluster.watermarks(&lane.input, partitions, Watermark::Start)?;
-                finished.iter_mut().zip(starts).for_each(|(offset, start)| offset.0 = offset.0.max(start));
-            }
-            Ok(Job { lane: lane.clone(), finished })
-        };
-        let (mut jobs, mut problems) = (Vec::new(), Vec::new());
-        for lane in plan.lanes_in_use() {
-            match job(lane) {
-                Ok(job) => jobs.push(job),
-                Err(error) => problems.push(format!("the progress of {} is unknown: {error}", lane.name)),
-            }
+/// Says whether any job has moved.
+pub fn look(pipeline: &Pipeline, plan: &Plan, thorough: bool) -> bool {
+    let (cluster, partitions, before) =
+        (&pipeline.shared.cluster, plan.source_partitions(), lock(&pipeline.jobs.seen).clone());
+    let job = |lane: &Lane| -> Result<Job, KafkaError> {
+        let committed = cluster.committed(&lane.group, &lane.input, partitions)?;
+        let mut finished: Vec<_> = committed.into_iter().map(|offset| LaneOffset(offset.unwrap_or(0))).collect();
+        if thorough {
+            let starts = cluster.watermarks(&lane.input, partitions, Watermark::Start)?;
+            finished.iter_mut().zip(starts).for_each(|(offset, start)| offset.0 = offset.0.max(start));
         }
-        if thorough && problems.is_empty() {
-            let idle = |lane: &Lane| plan.lanes_in_use().all(|used| used.name != lane.name);
-            jobs.extend(pipeline.settings().definitions().into_iter().filter(idle).filter_map(|lane| job(&lane).ok()));
+        Ok(Job { lane: lane.clone(), finished })
+    };
+    let (mut jobs, mut problems) = (Vec::new(), Vec::new());
+    for lane in plan.lanes_in_use() {
+        match job(lane) {
+            Ok(job) => jobs.push(job),
+            Err(error) => problems.push(format!("the progress of {} is unknown: {error}", lane.name)),
         }
-        pipeline.announcer.problems("jobs", problems);
-        let source_ends = match cluster.watermarks(&plan.source.topic, partitions, Watermark::Stable) {
-            Ok(ends) => ends.into_iter().map(SourceOffset).collect(),
-            Err(_) => before.source_ends.clone(),
-        };
-        let moved = jobs.iter().zip(&before.jobs).any(|(now, before)| now != before);
-        *lock(&self.seen) = Arc::new(Seen { jobs, source_ends });
-        moved
     }
+    if thorough && problems.is_empty() {
+        let idle = |lane: &Lane| plan.lanes_in_use().all(|used| used.name != lane.name);
+        jobs.extend(pipeline.settings().definitions().into_iter().filter(idle).filter_map(|lane| job(&lane).ok()));
+    }
+    pipeline.announcer.problems("jobs", problems);
+    let source_ends = match cluster.watermarks(&plan.source.topic, partitions, Watermark::Stable) {
+        Ok(ends) => ends.into_iter().map(SourceOffset).collect(),
+        Err(_) => before.source_ends.clone(),
+    };
+    let moved = jobs.iter().zip(&before.jobs).any(|(now, before)| now != before);
+    *lock(&pipeline.jobs.seen) = Arc::new(Seen { jobs, source_ends });
+    moved
 }
 
 pub fn run(pipeline: &Pipeline) {
@@ -103,7 +70,7 @@ pub fn run(pipeline: &Pipeline) {
             if everything {
                 thorough = looked;
             }
-            if watch.look(pipeline, &plan, everything) {
+            if look(pipeline, &plan, everything) {
                 moved = looked;
             }
         }

@@ -7,14 +7,17 @@ mod coordinator;
 mod end_node;
 mod intermediary;
 mod job_watch;
+mod jobs;
 mod pipeline;
 mod pre;
 mod replayer;
+mod running;
 mod shift;
 mod worker;
 
 pub use answers::Answers;
-pub use pipeline::{Running, Shared};
+pub use pipeline::Shared;
+pub use running::Running;
 
 use crate::codec::CodecError;
 use crate::kafka::KafkaError;

@@ -5,17 +5,18 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::intermediary::Intermediary;
-use super::job_watch::Seen;
+use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
 use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
-use super::{PRE, RoleError};
+use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
 use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Stamp};
 use crate::switching::router::Router;
 use crate::switching::{Change, at, words};
+use crate::sync::lock;
 
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
@@ -73,7 +74,7 @@ impl Role for Pre {
         let router = Router::resume(partitions.iter().zip(stored).map(state).collect::<Result<Vec<_>, _>>()?);
         let mut reader = Reader::new(&pipeline.shared.kafka.connection, &group, LONG_POLL)?;
         reader.read(router.heads().into_iter().map(|(partition, head)| (source.as_str(), partition, Some(head.0))))?;
-        pipeline.jobs.look(pipeline, plan, true);
+        job_watch::look(pipeline, plan, true);
         let mut pre = Pre {
             router,
             source: source.clone(),
@@ -163,7 +164,7 @@ impl Role for Pre {
 
     fn handle_ownership(pipeline: &Pipeline, partitions: &[Partition]) {
         pipeline.coordinating.store(partitions.contains(&0), Ordering::Relaxed);
-        pipeline.jobs.set_needed(!partitions.is_empty());
+        pipeline.jobs.needed.store(!partitions.is_empty(), Ordering::Relaxed);
         pipeline.announcer.problems("flow", None);
     }
 
@@ -215,7 +216,7 @@ impl Pre {
 
     /// Takes in what the jobs have finished, and works out how much more each may get.
     fn make_room(&mut self, pipeline: &Pipeline) {
-        let seen = pipeline.jobs.seen();
+        let seen = lock(&pipeline.jobs.seen).clone();
         if !Arc::ptr_eq(&seen, &self.seen) {
             seen.jobs.iter().for_each(|job| self.router.handle_finished(&job.lane, &job.finished));
             self.seen = seen;
@@ -228,7 +229,7 @@ impl Pre {
             self.router.allow(feed, allowance);
             tight |= self.router.room(feed) <= allowance / 2;
         }
-        pipeline.jobs.set_hurry(tight);
+        pipeline.jobs.hurry.store(tight, Ordering::Relaxed);
     }
 
     fn report_stall(&self, pipeline: &Pipeline) {

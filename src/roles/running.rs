@@ -1,0 +1,57 @@
+//! Starts and stops the threads of one pipeline's roles.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use super::end_node::EndNode;
+use super::pipeline::{Pipeline, Shared};
+use super::pre::Pre;
+use super::{coordinator, job_watch, worker};
+use crate::config::PipelineSettings;
+use crate::sync;
+
+/// Dropping it commits what is open, hands the partitions over, and waits for the threads.
+pub struct Running {
+    pipeline: Arc<Pipeline>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Running {
+    pub fn start(shared: &Shared, settings: &PipelineSettings) -> Self {
+        let pipeline = Arc::new(Pipeline::new(shared, settings));
+        let _span = tracing::error_span!("pipeline", name = settings.name).entered();
+        let spawn = |name, role: fn(&Pipeline)| {
+            let pipeline = pipeline.clone();
+            sync::spawn(name, move || role(&pipeline))
+        };
+        let threads = vec![
+            spawn("pre", worker::run::<Pre>),
+            spawn("end-node", worker::run::<EndNode>),
+            spawn("coordinator", coordinator::run),
+            spawn("job-watch", job_watch::run),
+        ];
+        Running { pipeline, threads }
+    }
+
+    /// Says whether the running roles could take the new settings. If not, they must be started again.
+    pub fn update(&self, settings: &PipelineSettings) -> bool {
+        let fits = settings.delivery == self.pipeline.delivery;
+        if fits {
+            self.pipeline.adopt(settings);
+        }
+        fits
+    }
+
+    /// Lets several pipelines wind down side by side, before each is dropped.
+    pub fn begin_stop(&self) {
+        self.pipeline.stop.raise();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.begin_stop();
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        self.pipeline.announcer.withdraw();
+    }
+}
