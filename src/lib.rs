@@ -32,11 +32,11 @@ mod telemetry;
 
 pub use cli::main;
 
-/// The demo's parts, for this repository's own tests. They are not public interface, and may change at any time.
+/// Parts for this repository's own tests. They are not public interface, and may change at any time.
 #[doc(hidden)]
 pub mod testing {
     pub use crate::demo::{Arrival, Audit, Harmed, Job, Load, PrivateKafka, RunningJob, Tap, audit, input, read_all};
     pub use crate::kafka::plain::{Consumer, Message, Producer};
-    pub use crate::kafka::{Cluster, Connection, TopicSpec, Watermark};
+    pub use crate::kafka::{Cluster, Connection, Event, Reader, TopicSpec, Watermark};
     pub use crate::sync::Stop;
 }

@@ -1,12 +1,14 @@
 //! Reads committed records from chosen offsets. It joins no group, so leaving it unpolled is a free and instant pause.
+//!
+//! It uses librdkafka's simple consumer, whose stop has taken effect when it returns. An unassignment has not, and can
+//! undo the assignment that follows it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use rdkafka::bindings as rd;
 use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::types::RDKafkaRespErr;
-use rdkafka::{Offset, TopicPartitionList};
+use rdkafka::types::{RDKafkaErrorCode, RDKafkaRespErr};
 
 use super::connection::Log;
 use super::native::{self, Owned};
@@ -14,6 +16,8 @@ use super::{Connection, KafkaError, Record};
 use crate::model::Partition;
 
 const BATCH: usize = 500;
+/// librdkafka's `RD_KAFKA_OFFSET_BEGINNING`.
+const BEGINNING: i64 = -2;
 const HOUSEKEEPING: Duration = Duration::from_millis(100);
 
 pub enum Event<'a> {
@@ -28,7 +32,7 @@ pub enum Event<'a> {
 /// Where to read a partition from. `None` is its beginning.
 pub type Reading<'a> = (&'a str, Partition, Option<i64>);
 
-/// It reads each partition number from one topic at a time. Dropping it takes up to 100 ms; see [`Reader::retire`].
+/// It reads each partition number from one topic at a time. Dropping it may take a while; see [`Reader::retire`].
 pub struct Reader {
     // Fields drop in this order, and all of these must go before the consumer does.
     batch: VecDeque<Owned<rd::rd_kafka_message_t>>,
@@ -40,9 +44,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// librdkafka needs a `group` in order to assign partitions; nothing is committed to it. A new assignment and the
-    /// news of a partition's end can each take `long_poll`.
-    pub fn new(connection: &Connection, group: &str, long_poll: Duration) -> Result<Self, KafkaError> {
+    /// A partition's first record and the news of its end can each take `long_poll`.
+    pub fn new(connection: &Connection, long_poll: Duration) -> Result<Self, KafkaError> {
         let long_poll = long_poll.as_millis().to_string();
         let tuning = [
             ("fetch.wait.max.ms", long_poll.as_str()),
@@ -57,7 +60,6 @@ impl Reader {
         ];
         // The user's limit is meant for writing. Here it would only have to fit under `fetch.max.bytes`.
         let required = [
-            ("group.id", group),
             ("message.max.bytes", "1000000"),
             ("isolation.level", "read_committed"),
             ("enable.auto.commit", "false"),
@@ -100,41 +102,29 @@ impl Reader {
     pub fn read<'a>(&mut self, readings: impl IntoIterator<Item = Reading<'a>>) -> Result<(), KafkaError> {
         let readings: Vec<_> = readings.into_iter().collect();
         self.stop(readings.iter().map(|&(_, partition, _)| partition))?;
-        let mut list = TopicPartitionList::new();
         for (topic, partition, offset) in readings {
             self.prepare(topic)?;
-            let (name, failed) = (native::c_string(topic)?, |cause: &dyn ToString| {
-                KafkaError::failed(format!("read {topic}"), cause.to_string())
-            });
-            // SAFETY: the client is live. The partition's queue is a reference of our own, given back at once.
-            unsafe {
-                let queue = rd::rd_kafka_queue_get_partition(self.client(), name.as_ptr(), partition);
-                let queue = Owned::new(queue, rd::rd_kafka_queue_destroy).ok_or_else(|| failed(&"it has no queue"))?;
-                rd::rd_kafka_queue_forward(queue.ptr(), self.queue.ptr());
-            }
-            list.add_partition_offset(topic, partition, offset.map_or(Offset::Beginning, Offset::Offset))
-                .map_err(|e| failed(&e))?;
+            let (handle, offset) = (self.topics[topic].ptr(), offset.unwrap_or(BEGINNING));
+            // SAFETY: the handle and the queue are live until the partition has been stopped.
+            let status = unsafe { rd::rd_kafka_consume_start_queue(handle, partition, offset, self.queue.ptr()) };
+            checked(status, || format!("read {topic} partition {partition}"))?;
             self.assigned.insert(partition, topic.into());
         }
-        if list.count() == 0 {
-            return Ok(());
-        }
-        self.consumer.incremental_assign(&list).map_err(|error| KafkaError::of("assign partitions", error))
+        Ok(())
     }
 
     /// Nothing more of these partitions is given out, not even what was fetched already.
     pub fn stop(&mut self, partitions: impl IntoIterator<Item = Partition>) -> Result<(), KafkaError> {
-        let stopped: Vec<_> = partitions.into_iter().filter_map(|p| self.assigned.remove_entry(&p)).collect();
-        if stopped.is_empty() {
-            return Ok(());
+        for partition in partitions {
+            let Some(topic) = self.assigned.remove(&partition) else { continue };
+            // SAFETY: the messages and the handle are live, and this partition was started on it.
+            let status = unsafe {
+                self.batch.retain(|message| (*message.ptr()).partition != partition);
+                rd::rd_kafka_consume_stop(self.topics[&topic].ptr(), partition)
+            };
+            checked(status, || format!("stop reading {topic} partition {partition}"))?;
         }
-        let mut list = TopicPartitionList::new();
-        for (partition, topic) in stopped {
-            list.add_partition(&topic, partition);
-        }
-        // SAFETY: the messages are live.
-        self.batch.retain(|message| self.assigned.contains_key(&unsafe { (*message.ptr()).partition }));
-        self.consumer.incremental_unassign(&list).map_err(|error| KafkaError::of("unassign partitions", error))
+        Ok(())
     }
 
     pub fn stop_all(&mut self) -> Result<(), KafkaError> {
@@ -217,4 +207,20 @@ impl Reader {
         };
         (end >= 0).then_some(end)
     }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // librdkafka cannot close while a partition is started.
+        for partition in self.partitions().collect::<Vec<_>>() {
+            let _ = self.stop([partition]);
+        }
+    }
+}
+
+/// For a call that has just returned `status` on this thread.
+fn checked(status: i32, action: impl FnOnce() -> String) -> Result<(), KafkaError> {
+    // SAFETY: it only reads a value of this thread's.
+    let code = || RDKafkaErrorCode::from(unsafe { rd::rd_kafka_last_error() });
+    if status == 0 { Ok(()) } else { Err(KafkaError::failed(action(), code())) }
 }

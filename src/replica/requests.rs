@@ -53,8 +53,7 @@ impl Replica {
     pub fn replay(&self, pipeline: &str, request: &ReplayRequest) -> Result<String, RequestError> {
         let (lanes, id) = (self.lanes(pipeline), sync::unique());
         let grant = self.grant(pipeline, |shared, _, plan| {
-            Answers::new(shared, pipeline)
-                .settle(|facts| planner::replay(plan, &lanes, request, &id, sync::now(), facts))
+            Answers::new(shared).settle(|facts| planner::replay(plan, &lanes, request, &id, sync::now(), facts))
         })?;
         if grant.plan.is_some() {
             tracing::info!(pipeline, id, "replay requested");

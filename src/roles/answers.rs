@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::END;
 use super::pipeline::Shared;
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Watermark};
@@ -13,14 +12,13 @@ const SCAN_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Answers<'a> {
     shared: &'a Shared,
-    pipeline: &'a str,
     /// Kept between scans, since connecting costs more than most of them do.
     reader: Option<Reader>,
 }
 
 impl<'a> Answers<'a> {
-    pub fn new(shared: &'a Shared, pipeline: &'a str) -> Self {
-        Answers { shared, pipeline, reader: None }
+    pub fn new(shared: &'a Shared) -> Self {
+        Answers { shared, reader: None }
     }
 
     /// Runs a decision again and again, until it has no more to ask.
@@ -67,7 +65,7 @@ impl<'a> Answers<'a> {
     ) -> Result<Vec<Scanned>, KafkaError> {
         let Shared { kafka, cluster, .. } = self.shared;
         let mut scans: Vec<_> = ranges.iter().map(|&(next, _)| Scanned { records: Vec::new(), next }).collect();
-        let connect = || Reader::new(&kafka.connection, &kafka.group(self.pipeline, END), Duration::from_millis(10));
+        let connect = || Reader::new(&kafka.connection, Duration::from_millis(10));
         let mut reader = self.reader.take().map_or_else(connect, Ok)?;
         // Beyond an open transaction a reader gets neither records nor word of the end.
         let stable = cluster.watermarks(topic, i32::try_from(ranges.len()).unwrap_or(0), Watermark::Stable)?;

@@ -151,7 +151,7 @@ impl Following {
     /// Reads from the beginning until told to stop.
     fn read(&self, kafka: &KafkaSettings) -> Result<(), KafkaError> {
         let topic = kafka.control_topic();
-        let mut reader = Reader::new(&kafka.connection, &topic, LONG_POLL)?;
+        let mut reader = Reader::new(&kafka.connection, LONG_POLL)?;
         reader.read([(topic.as_str(), 0, None)])?;
         let (mut boards, mut live) = (BTreeMap::new(), false);
         while !self.stop.is_raised() {

@@ -34,7 +34,7 @@ pub fn run(pipeline: &Pipeline) {
 fn coordinate(pipeline: &Pipeline) {
     let (control, name) = (&pipeline.shared.control, &pipeline.name);
     let (mut coordinator, mut survey) = (Coordinator::default(), Survey::default());
-    let (mut answers, mut stored) = (Answers::new(&pipeline.shared, name), Vec::new());
+    let (mut answers, mut stored) = (Answers::new(&pipeline.shared), Vec::new());
     let (mut surveyed, mut explained) = (Instant::now(), None::<Instant>);
     let mut decided_at = sync::now();
     while pipeline.coordinating.load(Ordering::Relaxed) && !pipeline.stop.is_raised() {

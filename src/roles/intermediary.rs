@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use prometheus::local::LocalIntCounter;
 
-use super::PRE;
 use super::pipeline::Pipeline;
 use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
 use crate::codec::stamp;
@@ -77,7 +76,7 @@ impl Intermediary {
         let reader = match std::mem::replace(&mut self.own_read, OwnRead::Unneeded) {
             OwnRead::Reading(reader) => Ok(reader),
             OwnRead::Unneeded if router.room(self.feed) > 0 && !router.behind(self.feed).is_empty() => {
-                Reader::new(&pipeline.shared.kafka.connection, &pipeline.group(PRE), LONG_POLL).map(Box::new)
+                Reader::new(&pipeline.shared.kafka.connection, LONG_POLL).map(Box::new)
             }
             idle => {
                 self.own_read = idle;

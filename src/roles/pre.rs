@@ -72,7 +72,7 @@ impl Role for Pre {
             }
         };
         let router = Router::resume(partitions.iter().zip(stored).map(state).collect::<Result<Vec<_>, _>>()?);
-        let mut reader = Reader::new(&pipeline.shared.kafka.connection, &group, LONG_POLL)?;
+        let mut reader = Reader::new(&pipeline.shared.kafka.connection, LONG_POLL)?;
         reader.read(router.heads().into_iter().map(|(partition, head)| (source.as_str(), partition, Some(head.0))))?;
         job_watch::look(pipeline, plan, true);
         let mut pre = Pre {

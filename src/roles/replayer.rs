@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::PRE;
 use super::intermediary::{Fault, Intermediary};
 use super::pipeline::Pipeline;
 use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
@@ -114,7 +113,7 @@ impl Drop for Replayer {
 fn connected<'a>(reader: &'a mut Option<Reader>, pipeline: &Pipeline) -> Result<&'a mut Reader, KafkaError> {
     Ok(match reader {
         Some(reader) => reader,
-        none => none.insert(Reader::new(&pipeline.shared.kafka.connection, &pipeline.group(PRE), LONG_POLL)?),
+        none => none.insert(Reader::new(&pipeline.shared.kafka.connection, LONG_POLL)?),
     })
 }
 

@@ -12,6 +12,7 @@ mod fidelity;
 mod flow;
 mod overload;
 mod raw_producer;
+mod reader;
 mod reload;
 mod replays;
 mod replicas;

@@ -1,0 +1,28 @@
+//! laneswitch's own reader, where a fault is too rare to show through the binary.
+
+use std::time::Duration;
+
+use integration_tests::{Message, kafka};
+use laneswitch::testing::{Event, Reader};
+
+/// An abort rewinds the shared read like this. If librdkafka is left to stop a partition in its own time, it can undo
+/// the start that follows, and the partition falls silent.
+#[test]
+fn a_partition_that_is_read_again_at_once_never_falls_silent_or_gives_a_stale_record() {
+    let topic = kafka::unique();
+    kafka::create(&topic, 4, &[]);
+    kafka::write(&topic, (0..40).map(|n| Message { partition: n % 4, ..Message::default() }));
+    let mut reader = Reader::new(kafka::connection(), Duration::from_millis(1)).unwrap();
+    for from in (0..10).cycle().take(1000) {
+        reader.read((0..4).map(|partition| (topic.as_str(), partition, Some(from)))).unwrap();
+        let mut firsts = [None; 4];
+        while firsts.contains(&None) {
+            if let Event::Record(record) = reader.peek(Duration::from_secs(30)).unwrap().expect("a partition is silent")
+            {
+                firsts[record.partition() as usize].get_or_insert(record.offset());
+            }
+            reader.advance();
+        }
+        assert_eq!(firsts, [Some(from); 4]);
+    }
+}
