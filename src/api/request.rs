@@ -43,6 +43,8 @@ struct ReplayBody {
     partition: Option<Partition>,
     from_offset: Option<i64>,
     to_offset: Option<i64>,
+    accept: Option<Vec<Hazard>>,
+    reason: Option<String>,
     #[serde(rename = "hazard")]
     _hazard: Option<Hazard>,
 }
@@ -88,14 +90,17 @@ pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Proble
             )));
         }
     };
-    Ok(ReplayRequest { wanted, actor: ANONYMOUS.into(), idempotency })
+    Ok(ReplayRequest {
+        wanted,
+        accept: body.accept.unwrap_or_default(),
+        reason: reason(body.reason)?,
+        actor: ANONYMOUS.into(),
+        idempotency,
+    })
 }
 
 pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
     let (body, idempotency): (Body, _) = read(headers, bytes, r#"{"to": "green"}"#)?;
-    if body.reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
-        return Err(Problem::invalid(format!("`reason` is over {MAX_REASON_BYTES} bytes. Shorten it")));
-    }
     let duration = |key: &str, text: Option<String>, least| {
         let parsed = text.map(|text| config::duration(&text, least..=LONGEST)).transpose();
         parsed.map_err(|why| Problem::invalid(format!("`{key}` {why}")))
@@ -110,9 +115,16 @@ pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
         if_active: body.if_active,
         supersede: body.supersede.unwrap_or_default(),
         actor: ANONYMOUS.into(),
-        reason: body.reason,
+        reason: reason(body.reason)?,
         idempotency,
     })
+}
+
+fn reason(text: Option<String>) -> Result<Option<String>, Problem> {
+    if text.as_ref().is_some_and(|text| text.len() > MAX_REASON_BYTES) {
+        return Err(Problem::invalid(format!("`reason` is over {MAX_REASON_BYTES} bytes. Shorten it")));
+    }
+    Ok(text)
 }
 
 fn variant(name: &str) -> Result<Option<Variant>, Problem> {

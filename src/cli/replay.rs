@@ -7,6 +7,7 @@ use super::Outcome;
 use super::client;
 use super::follow::{Asking, Subject};
 use super::terminal::{self, items, text};
+use crate::model::Hazard;
 use crate::switching::words;
 
 #[derive(clap::Args)]
@@ -33,6 +34,12 @@ struct Request {
     /// The offset after its last
     #[arg(long, value_name = "OFFSET", requires = "partition")]
     to_offset: Option<i64>,
+    /// Give `duplicates` to replay a loss a second time
+    #[arg(long, value_name = "HAZARDS", value_delimiter = ',', value_parser = Hazard::ALL.map(Hazard::name))]
+    accept: Vec<String>,
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
 pub const REPLAY: Subject = Subject { route: "replays", progress, describe };
@@ -48,5 +55,6 @@ fn progress(replay: &Value) -> String {
 fn describe(replay: &Value) {
     let inputs = words::count(replay["inputs"].as_i64().unwrap_or(0), "input");
     terminal::say(format!("replay {}: {}, with {inputs} fed", text(&replay["id"]), text(&replay["state"])));
+    terminal::say(format!("  may cause {}", terminal::joined(&replay["hazards"], " and ")));
     items(&replay["notes"]).iter().for_each(|note| terminal::say(format!("  {}", text(note))));
 }

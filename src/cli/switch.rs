@@ -74,9 +74,14 @@ pub fn describe(switch: &Value) {
         let [hazard, topic, partition, from, to] = keys.map(|key| text(&incident[key]));
         format!("{hazard}: {topic} partition {partition}, from offset {from} up to {to}")
     };
+    let stuck = (switch["state"] == "stuck")
+        .then(|| "It goes on once the cause is gone, or can be replaced with --supersede".into());
     let lines =
         waiting.into_iter().chain(measured(&switch["measured"])).chain(items(&switch["notes"]).iter().map(text));
-    lines.chain(items(&switch["incidents"]).iter().map(incident)).for_each(|line| terminal::say(format!("  {line}")));
+    lines
+        .chain(stuck)
+        .chain(items(&switch["incidents"]).iter().map(incident))
+        .for_each(|line| terminal::say(format!("  {line}")));
 }
 
 fn measured(measured: &Value) -> Option<String> {

@@ -41,6 +41,7 @@ fn plan() -> Plan {
         ranges,
         hazards: vec![Hazard::Duplicates],
         actor: "ci".into(),
+        reason: Some("a reason".into()),
         idempotency,
         requested_at: at,
         finished_at: Some(at),

@@ -81,13 +81,22 @@ impl Cluster {
         Ok(entries.filter_map(|entry| Some((entry.name, entry.value?))).collect())
     }
 
-    /// Returns once the topic can be used. It is no error if somebody else has just created it.
-    pub fn create(&self, spec: &TopicSpec) -> Result<(), KafkaError> {
+    /// Asks whether the broker would create a topic, and creates nothing.
+    pub fn vet(&self, spec: &TopicSpec) -> Result<(), KafkaError> {
+        self.request_creation(spec, &options().validate_only(true))
+    }
+
+    fn request_creation(&self, spec: &TopicSpec, options: &AdminOptions) -> Result<(), KafkaError> {
         let replication = TopicReplication::Fixed(spec.replication_factor.unwrap_or(-1));
         let topic = NewTopic::new(&spec.name, spec.partitions, replication);
         let topic = spec.config.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
-        let created = block_on(self.admin.create_topics([&topic], &options()));
-        settle(format!("create topic {}", spec.name), created, RDKafkaErrorCode::TopicAlreadyExists)?;
+        let created = block_on(self.admin.create_topics([&topic], options));
+        settle(format!("create topic {}", spec.name), created, RDKafkaErrorCode::TopicAlreadyExists)
+    }
+
+    /// Returns once the topic can be used. It is no error if somebody else has just created it.
+    pub fn create(&self, spec: &TopicSpec) -> Result<(), KafkaError> {
+        self.request_creation(spec, &options())?;
         let deadline = Instant::now() + CALL_TIMEOUT;
         loop {
             match self.partitions(&spec.name).and_then(|count| self.watermarks(&spec.name, count, Watermark::End)) {
@@ -121,5 +130,13 @@ fn settle(
 ) -> Result<(), KafkaError> {
     let results = results.map_err(|error| KafkaError::of(&action, error))?;
     let failure = results.into_iter().filter_map(Result::err).find(|&(_, code)| code != harmless);
-    failure.map_or(Ok(()), |(_, code)| Err(KafkaError::failed(action, code)))
+    let Some((_, code)) = failure else { return Ok(()) };
+    let remedy = match code {
+        RDKafkaErrorCode::InvalidReplicationFactor => {
+            ". Set kafka.topics.replication_factor to no more than there are brokers"
+        }
+        RDKafkaErrorCode::InvalidConfig => ". Check the names and values in kafka.topics.config",
+        _ => "",
+    };
+    Err(KafkaError::failed(action, format!("{code}{remedy}")))
 }

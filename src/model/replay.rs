@@ -93,6 +93,8 @@ pub struct Floor {
 #[derive(Clone, Debug)]
 pub struct ReplayRequest {
     pub wanted: Wanted,
+    pub accept: Vec<Hazard>,
+    pub reason: Option<String>,
     pub actor: String,
     pub idempotency: Option<Idempotency>,
 }
@@ -114,6 +116,7 @@ pub struct ReplayReport {
     pub ranges: Vec<Range>,
     pub hazards: Vec<Hazard>,
     pub actor: String,
+    pub reason: Option<String>,
     pub idempotency: Option<Idempotency>,
     pub requested_at: Time,
     pub finished_at: Option<Time>,

@@ -33,6 +33,9 @@ pub fn everything(settings: &Settings) -> Result<Findings, ControlError> {
         all.warnings.extend(found.warnings);
         all.missing.extend(found.missing);
     }
+    // All topics get the same settings, so one refusal stands for the others.
+    let refusal = all.missing.iter().find_map(|spec| cluster.vet(spec).err());
+    all.errors.extend(refusal.map(|error| Problem::new("kafka.topics", error.to_string())));
     Ok(all)
 }
 

@@ -48,7 +48,11 @@ fn coordinate(pipeline: &Pipeline) {
             coordinator = Coordinator::default();
         }
         let (reason, pause) = match answers.settle(|facts| coordinator.decide(now, &board, facts)) {
-            Step::Publish(next) => (publish(pipeline, plan, &next), BUSY),
+            Step::Publish(next) => {
+                // What the new plan waits for should be said at once.
+                explained = None;
+                (publish(pipeline, plan, &next), BUSY)
+            }
             Step::Wait(reason) => (Some(reason), if plan.stage() == Some(Stage::Cut) { BUSY / 4 } else { BUSY }),
             Step::Watch => (None, BUSY),
             Step::Idle => (None, IDLE),

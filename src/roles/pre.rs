@@ -229,6 +229,7 @@ impl Pre {
             self.router.allow(feed, allowance);
             tight |= self.router.room(feed) <= allowance / 2;
         }
+        self.full_since.take_if(|_| self.router.room(0) > 0);
         pipeline.jobs.hurry.store(tight, Ordering::Relaxed);
     }
 

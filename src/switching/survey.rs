@@ -14,6 +14,8 @@ use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Stop,
 const OPEN_TRANSACTION: Duration = Duration::from_secs(3);
 /// How long a former lane is watched for strays.
 const SEAL_WATCH: Duration = Duration::from_secs(3600);
+/// How long after the last one the strays of an immediate stop stay among the problems.
+const EXPECTED_STRAYS: Duration = Duration::from_secs(120);
 const SCAN_LIMIT: usize = 10_000;
 
 #[derive(Debug, Default)]
@@ -39,6 +41,7 @@ struct Strays {
     /// When `scanned` last moved.
     at: Option<Time>,
     count: i64,
+    found_at: Option<Time>,
     ranges: BTreeMap<Partition, (LaneOffset, LaneOffset)>,
 }
 
@@ -64,7 +67,9 @@ impl Survey {
             }
             if let Some(strays) = self.strays.get(&seal.epoch) {
                 findings.strays.push((seal.lane.name.clone(), strays.count));
-                findings.problems.extend(strays.describe(seal));
+                let news =
+                    seal.stop == Stop::Drain || strays.found_at.is_some_and(|at| now.since(at) <= EXPECTED_STRAYS);
+                findings.problems.extend(strays.describe(seal).filter(|_| news));
             }
         }
         findings.breaches = declarations::breaches(&plan.serving, &board.gates(now));
@@ -103,7 +108,8 @@ impl Survey {
     }
 
     fn scan_for_strays(&mut self, now: Time, seal: &Seal, facts: &Facts) -> Flow<()> {
-        let fresh = || Strays { scanned: seal.offsets.clone(), at: None, count: 0, ranges: BTreeMap::new() };
+        let fresh =
+            || Strays { scanned: seal.offsets.clone(), at: None, count: 0, found_at: None, ranges: BTreeMap::new() };
         let strays = self.strays.entry(seal.epoch).or_insert_with(fresh);
         let (topic, partitions) = (&seal.lane.output, facts.partitions(&seal.lane.output)?);
         let ends = facts.watermarks(topic, partitions, Mark::Stable, LaneOffset)?;
@@ -117,7 +123,7 @@ impl Survey {
             for &(offset, _) in
                 scan.records.iter().filter(|r| gate::verdict(&seal.lane, seal.epoch, r.1.as_ref()) != Verdict::Discard)
             {
-                strays.count += 1;
+                (strays.count, strays.found_at) = (strays.count + 1, Some(now));
                 strays.ranges.entry(partition).or_insert((offset, offset)).1 = offset;
             }
         }
@@ -128,11 +134,12 @@ impl Survey {
 
 impl Strays {
     fn describe(&self, seal: &Seal) -> Option<String> {
-        let range =
-            |(partition, (first, last)): (_, &(_, _))| format!("partition {partition} offsets {first} to {last}");
+        let range = |(partition, (first, last)): (_, &(LaneOffset, LaneOffset))| {
+            format!("partition {partition} from offset {first} up to {}", last.next())
+        };
         let remedy = match seal.stop {
             Stop::Drain => "Check that its job commits offsets only after its output is durable",
-            Stop::Immediate => "It was stopped at once, so these are of inputs that the switch handed over or lost",
+            Stop::Immediate => "That is to be expected after an immediate stop, and needs no action",
         };
         (self.count > 0).then(|| {
             format!(

@@ -42,6 +42,18 @@ fn without_leave_to_create_topics_each_missing_one_is_named() {
 }
 
 #[test]
+fn check_finds_topic_settings_that_the_broker_would_refuse() {
+    for (topics, key) in [
+        (json!({ "replication_factor": 3 }), "replication_factor"),
+        (json!({ "config": { "retention.mss": 5 } }), "config"),
+    ] {
+        let mut rig = Rig::new(1, plain(), plain());
+        rig.file["kafka"]["topics"] = topics;
+        rig.run("check").expect(2, &["cannot create topic", &format!("kafka.topics.{key}")]);
+    }
+}
+
+#[test]
 fn a_pipeline_begins_where_start_from_says_and_only_the_first_time() {
     for (start_from, fed) in [("earliest", 20), ("latest", 10), ("group:", 15)] {
         let mut rig = Rig::new(2, plain(), plain());

@@ -131,6 +131,7 @@ fn auto_fails_over_from_a_job_that_has_stalled_and_from_one_that_stalls_during_t
 
 fn supersede(rig: &Rig, stuck: &str, mut request: Value) {
     rig.replicas[0].post(&rig.path("/switches"), &request).expect_problem(409, "ask again with `supersede`");
+    rig.await_problem(&format!("switch {stuck} is stuck"));
     request["supersede"] = json!(true);
     let report = rig.switch(request);
     assert_eq!((&report["variant"], &report["incidents"]), (&json!("IS"), &json!([])));

@@ -120,7 +120,7 @@ fn a_range_that_retention_has_cut_or_that_never_was_is_refused_by_name() {
 }
 
 #[test]
-fn a_key_gives_the_same_replay_and_a_second_replay_says_that_it_repeats() {
+fn a_key_gives_the_same_replay_and_a_second_replay_of_a_loss_must_accept_duplicates() {
     let mut rig = backed_up(2, 100, 1);
     rig.start_job("green");
     let lossy = rig.switch(json!({ "to": "green", "variant": "I", "accept": ["loss"] }));
@@ -129,7 +129,11 @@ fn a_key_gives_the_same_replay_and_a_second_replay_says_that_it_repeats() {
     let [first, again] =
         [(); 2].map(|()| rig.replicas[0].call("POST", &rig.path("/replays"), &headers, &body.to_string()).body);
     assert_eq!((&first["id"], &first["hazards"]), (&again["id"], &json!(["disorder"])));
-    assert_eq!(rig.replay(&body)["hazards"], json!(["disorder", "duplicates"]));
+    rig.replicas[0].post(&rig.path("/replays"), &body).expect_problem(422, "was for this loss too");
+    assert_eq!(
+        rig.replay(&json!({ "switch": lossy["id"], "accept": ["duplicates"] }))["hazards"],
+        json!(["disorder", "duplicates"])
+    );
     let audit = rig.audit();
     assert_eq!((audit.lost, audit.repeated), (0, 100));
     assert_eq!(rig.replicas[0].get(&rig.path("/replays")).body["replays"].as_array().unwrap().len(), 2);

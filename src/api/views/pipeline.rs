@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::config::PipelineSettings;
-use crate::model::{Lane, Pace, Plan, Replay, Stage, Time};
+use crate::model::{Lane, Pace, Plan, Replay, Stage, Switch, SwitchState, Time};
 use crate::switching::board::Board;
 
 #[derive(Serialize)]
@@ -42,6 +42,10 @@ pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String
     let stalled = plan.and_then(|plan| board.note(now, plan.serving.epoch, |presence| &presence.stalled));
     let shared =
         shared.chain(stalled.map(|how| format!("{how}. Check that its job runs, or fail over to another lane")));
+    let stuck = plan.and_then(Plan::unfinished).filter(|switch| switch.state == SwitchState::Stuck);
+    let shared = shared.chain(stuck.map(|Switch { id, .. }| {
+        format!("switch {id} is stuck. Remove the cause in its notes, or ask for a switch with `supersede`")
+    }));
     let mut distinct = Vec::new();
     for problem in problems.into_iter().chain(board.unreadable()).chain(shared).map(|detail| ProblemView { detail }) {
         if !distinct.contains(&problem) {

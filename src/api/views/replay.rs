@@ -13,6 +13,7 @@ pub struct ReplayView {
     ranges: Vec<RangeView>,
     hazards: Vec<Hazard>,
     actor: String,
+    reason: Option<String>,
     /// Fed so far.
     inputs: i64,
     requested_at: String,
@@ -33,6 +34,7 @@ pub fn replay(report: &ReplayReport, plan: &Plan, board: &Board, now: Time) -> R
         ranges: report.ranges.iter().map(|&offsets| range(&plan.source.topic, offsets)).collect(),
         hazards: report.hazards.clone(),
         actor: report.actor.clone(),
+        reason: report.reason.clone(),
         inputs: pending.map_or(report.inputs, |replay| fed(replay.number)),
         requested_at: timestamp(report.requested_at),
         finished_at: report.finished_at.map(timestamp),

@@ -49,7 +49,7 @@ pub fn switch(switch: &Switch, plan: &Plan, board: &Board, now: Time) -> SwitchV
     let unfinished = plan.unfinished().is_some_and(|current| current.id == switch.id);
     let waiting_for = unfinished.then(|| {
         let said = board.note(now, plan.epoch, |presence| &presence.waiting_for);
-        said.unwrap_or("the coordinator has yet to take the switch up").into()
+        said.unwrap_or("the coordinator has yet to report").into()
     });
     let Measured { gap_ms, switching_ms, disturbance_ms, settled, .. } = switch.measured;
     let planned = switch.variant.phases();

@@ -43,7 +43,11 @@ impl Scene<'_> {
         let reason = match (trouble, replay.pace) {
             (Some(why), _) => format!("the unfinished input in {} cannot be read: {why}", replay.topic),
             (None, Pace::Tally) => format!("{offsets} of {} are yet to be searched for unfinished input", replay.topic),
-            (None, _) => format!("{offsets} of {} are yet to be handed over to {lane} on {partitions}", replay.topic),
+            (None, _) => {
+                let in_flight = self.feeds.values().filter_map(|ack| Some(ack.lane(lane)?.in_flight)).sum();
+                let (topic, busy) = (&replay.topic, words::count(in_flight, "unfinished input"));
+                format!("{offsets} of {topic} are yet to be handed over to {lane} on {partitions}; its job has {busy}")
+            }
         };
         // A later hand-over counts as further on than any part of an earlier one.
         let done = -to_go.saturating_add((self.plan.hand_overs().count() as i64) << 48);

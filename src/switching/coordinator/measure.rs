@@ -8,8 +8,8 @@ use crate::switching::facts::Flow;
 use crate::switching::fence;
 use crate::switching::round::Round;
 
-/// A partition counts towards the gap if its last old result and its first new one are this close to the whole sink's.
-/// In any other, the silence is the input's.
+/// A partition counts towards the gap if its last old result is this close to the whole sink's. In any other, the
+/// silence began before the switch.
 const BUSY: Duration = Duration::from_secs(1);
 /// A backlog that takes no longer than this to finish is none to speak of.
 const QUICK: Duration = Duration::from_millis(100);
@@ -31,7 +31,7 @@ pub(super) fn first_result(scene: &Scene) -> Option<Time> {
 fn gap(scene: &Scene) -> Option<Duration> {
     let (first, last) = (first_result(scene)?, passages(scene).filter_map(|passage| passage.after).max()?);
     let pauses = passages(scene).filter_map(|passage| passage.after.zip(passage.first_at));
-    let busy = pauses.filter(|&(old, new)| last.since(old) <= BUSY && new.since(first) <= BUSY);
+    let busy = pauses.filter(|&(old, _)| last.since(old) <= BUSY);
     Some(busy.map(|(old, new)| new.since(old)).max().unwrap_or(first.since(last)))
 }
 

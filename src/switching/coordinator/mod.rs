@@ -111,9 +111,19 @@ impl Coordinator {
         let (current, memory) = (Try { scene, attempt }, memory_for(&mut self.memory, attempt, scene.now));
         Ok(match halted(current.advance(memory, &mut self.vigil, outstanding))? {
             Ok(next) => Step::Publish(Box::new(next)),
-            Err(wait) => {
-                current.overdue(memory, &wait).map_or(Step::Wait(wait.reason), |next| Step::Publish(next.into()))
-            }
+            Err(wait) => match current.overdue(memory, &wait) {
+                Some(next) => Step::Publish(Box::new(next)),
+                None if wait.what == Awaited::OldLane
+                    && attempt.stage == Stage::Cut
+                    && self.vigil.stalled().is_some() =>
+                {
+                    Step::Wait(format!(
+                        "{}. It has stalled; to leave it undrained, abort and ask for a plan",
+                        wait.reason
+                    ))
+                }
+                None => Step::Wait(wait.reason),
+            },
         })
     }
 }
@@ -145,7 +155,8 @@ impl Scene<'_> {
     /// Every source partition's acknowledgement of the plan `since`, or a later one.
     fn feeds_applied(&self, since: Sequence) -> Flow<Vec<&FeedAck>> {
         all(&self.feeds, self.plan.source_partitions(), |ack| ack.sequence >= since).map_err(|missing| {
-            let reason = format!("no replica has applied the plan on {} of the source", words::partitions(&missing));
+            let reason =
+                format!("the next step has yet to be confirmed for {} of the source", words::partitions(&missing));
             Wait::new(Awaited::Feeds, -(missing.len() as i64), reason).into()
         })
     }
@@ -153,7 +164,8 @@ impl Scene<'_> {
     /// The same for the sink.
     fn gates_applied(&self, since: Sequence) -> Flow<Vec<&GateState>> {
         all(&self.gates, self.plan.sink_partitions(), |gate| gate.sequence >= since).map_err(|missing| {
-            let reason = format!("no end node is at work on {} of the sink", words::partitions(&missing));
+            let reason =
+                format!("the next step has yet to be confirmed for {} of the sink", words::partitions(&missing));
             Wait::new(Awaited::Gates, -(missing.len() as i64), reason).into()
         })
     }

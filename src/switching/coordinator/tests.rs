@@ -122,7 +122,7 @@ impl World {
 #[test]
 fn a_drain_needs_every_acknowledgement_then_the_last_record_and_only_then_reads_the_end() {
     let mut world = World::new(samples::attempt("DY", Match::None, Stage::Cut));
-    assert_eq!(world.step(0), "no replica has applied the plan on partitions 0 and 1 of the source");
+    assert_eq!(world.step(0), "the next step has yet to be confirmed for partitions 0 and 1 of the source");
     world.acknowledge([Some(3), None]);
     world.committed[0] = Some(3);
     assert_eq!(world.step(1), "blue has 1 input to go on partition 0");
@@ -174,7 +174,7 @@ fn the_deadline_moves_with_progress_and_aborts_before_commit() {
         world.plan.switches[0].notes,
         ["aborted because there was no progress for 5m: blue has 7 inputs to go on partition 0"]
     );
-    assert!(world.step(700_001).starts_with("no replica has applied"));
+    assert!(world.step(700_001).starts_with("the next step has yet"));
     world.acknowledge([Some(9), None]);
     assert_eq!(world.step(700_002), "None aborted");
 }
@@ -184,7 +184,7 @@ fn after_commit_a_missed_deadline_means_stuck_and_the_switch_can_still_complete(
     let mut world = World::new(samples::committed(&samples::attempt("DY", Match::None, Stage::Cut), &[40, 0]));
     world.step(0);
     assert_eq!(world.step(300_000), "Some(Commit) stuck");
-    assert!(world.step(600_000).starts_with("no replica has applied"));
+    assert!(world.step(600_000).starts_with("the next step has yet"));
     world.acknowledge([None; 2]);
     world.pass(40);
     assert_eq!([world.step(600_001), world.step(600_002)], ["Some(Commit) stuck", "None completed"]);
@@ -217,7 +217,7 @@ fn stopped(variant: &str) -> World {
     }
     world.plan = samples::attempt_on(&world.plan, variant, Match::Header, Stage::Cut);
     world.acknowledge([Some(39), None]);
-    assert_eq!(world.step(1001), "no end node is at work on partitions 0 and 1 of the sink");
+    assert_eq!(world.step(1001), "the next step has yet to be confirmed for partitions 0 and 1 of the sink");
     world.pass(17);
     world
 }

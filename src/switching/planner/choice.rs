@@ -105,7 +105,11 @@ impl Situation {
             return Ok(best);
         }
         let Some(&nearest) = ranked.first() else {
-            return Err("no variant can do as asked. A plan for the same request gives the reasons".into());
+            let fitting = Variant::all().into_iter().filter(|&variant| misfit(variant, terms).is_none());
+            let why = fitting
+                .filter_map(|variant| Some(format!("{variant}, for one, {}", self.objection(variant)?)))
+                .next_back();
+            return Err(format!("no variant can do as asked: {}", why.or(self.stalled.clone()).unwrap_or_default()));
         };
         let stall = self.stalled.as_ref().map(|how| format!("{how}, so a drain would wait for it. "));
         Err(format!("{}The nearest variant, {nearest}, {}", stall.unwrap_or_default(), self.harm(nearest, terms)))
@@ -132,6 +136,9 @@ impl Situation {
             (Match::Header, PerInput::Many) if added(Hazard::Loss) => {
                 Some(format!(", because {} is not known to give one result at most for each input", lane.name))
             }
+            _ if lane.side_effects && unaccepted.contains(&Hazard::Loss) => {
+                Some(format!(", which cannot be replayed while {} declares `side_effects`", lane.name))
+            }
             _ => None,
         });
         let names = words::list(unaccepted.iter().map(|hazard| hazard.name()));
@@ -144,10 +151,15 @@ impl Situation {
 
     fn safe_ones(&self) -> String {
         let safe = |&variant: &Variant| self.objection(variant).is_none() && self.hazards(variant).is_empty();
-        match &Variant::all().into_iter().filter(safe).collect::<Vec<_>>()[..] {
-            [] => "No variant is safe here".into(),
-            [only] => format!("The safe variant is {only}"),
-            several => format!("The safe variants are {}", words::list(several)),
+        let safe: Vec<_> = Variant::all().into_iter().filter(safe).collect();
+        let names = words::list(&safe);
+        match safe.len() {
+            0 => "No variant is safe here".into(),
+            _ if safe.iter().all(|&variant| self.waits_on_stall(variant)) => {
+                format!("Only {names} would be safe, by waiting for the stalled job")
+            }
+            1 => format!("The safe variant is {names}"),
+            _ => format!("The safe variants are {names}"),
         }
     }
 }

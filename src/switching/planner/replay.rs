@@ -64,7 +64,10 @@ fn decide(
         .chain(plan.attempt.iter().map(|a| &a.new.lane))
         .find(|lane| lane.side_effects)
     {
-        let why = format!("a replay feeds inputs a second time, and {} declares `side_effects`", lane.name);
+        let why = format!(
+            "a replay feeds inputs a second time, and {} declares `side_effects`. That can be changed while the lane is idle",
+            lane.name
+        );
         return Err(Refusal::Invalid(why).into());
     }
     if let Some(why) = unreadable(plan, &ranges, facts)? {
@@ -72,20 +75,34 @@ fn decide(
     }
     require_room(plan, &ranges)?;
     let replay = reading(plan, &ranges, loser, facts)?;
-    let mut before = plan.replay_reports.iter().flat_map(|report| &report.ranges);
-    let repeats = replay.delivered.is_none() || before.any(|done| ranges.iter().any(|range| range.overlaps(*done)));
+    let overlaps = |report: &&ReplayReport| report.ranges.iter().any(|done| ranges.iter().any(|r| r.overlaps(*done)));
+    let since = |report: &&ReplayReport| loser.is_some_and(|switch| report.requested_at >= switch.requested_at);
+    let earlier = plan.replay_reports.iter().filter(since).find(overlaps);
+    if let Some(earlier) = earlier.filter(|_| !request.accept.contains(&Hazard::Duplicates)) {
+        let why = format!("replay {} was for this loss too. To feed it again, add duplicates to `accept`", earlier.id);
+        return Err(Refusal::Invalid(why).into());
+    }
+    let repeats = replay.delivered.is_none() || earlier.is_some();
     let hazards: Vec<_> = [Hazard::Disorder].into_iter().chain(repeats.then_some(Hazard::Duplicates)).collect();
 
     let mut next = plan.successor();
     next.replay_number += 1;
     next.replays.push(Replay { number: next.replay_number, cause: id.into(), ..replay });
-    let ReplayRequest { actor, idempotency, .. } = request.clone();
-    let (id, requested_at, finished_at) = (id.to_string(), now, None);
-    let report =
-        ReplayReport { id, ranges, hazards, actor, idempotency, requested_at, finished_at, inputs: 0, failure: None };
-    let id = report.id.clone();
+    let ReplayRequest { actor, reason, idempotency, .. } = request.clone();
+    let report = ReplayReport {
+        id: id.into(),
+        ranges,
+        hazards,
+        actor,
+        reason,
+        idempotency,
+        requested_at: now,
+        finished_at: None,
+        inputs: 0,
+        failure: None,
+    };
     next.replay_reports.insert(0, report);
-    Ok(Grant { id, plan: Some(next.following(plan, now)) })
+    Ok(Grant { id: id.into(), plan: Some(next.following(plan, now)) })
 }
 
 /// The ranges, and the switch that lost them if there is one.

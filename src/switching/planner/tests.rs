@@ -101,7 +101,8 @@ fn auto_prefers_fewer_hazards_then_a_trial_then_the_shortest_gap_and_never_waits
     assert_eq!(
         best(&stalled(plain), &[]).unwrap_err(),
         "blue has stalled, so a drain would wait for it. The nearest variant, WS, may cause duplicates, because the \
-         results of blue carry no stamp. Add that to `accept` to go ahead. The safe variants are DY, DYW and WDY"
+         results of blue carry no stamp. Add that to `accept` to go ahead. Only DY, DYW and WDY would be safe, by \
+         waiting for the stalled job"
     );
     let guarded = Situation { new: Lane { side_effects: true, ..stamped.new.clone() }, ..stamped };
     assert_eq!(best(&guarded, &[]).unwrap(), "DY");
