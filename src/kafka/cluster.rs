@@ -1,24 +1,28 @@
 //! Looks at topics, and creates them.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_executor::block_on;
 use rdkafka::admin::{
     AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication, TopicResult,
 };
-use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaResult;
 use rdkafka::types::RDKafkaErrorCode;
 
 use super::connection::Log;
 use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
+use crate::sync::{self, lock};
 
 pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Cluster {
     admin: AdminClient<Log>,
+    /// For questions to groups' coordinators. It is made when needed, and given up after a failure.
+    group_client: Mutex<Option<Arc<BaseConsumer<Log>>>>,
     connection: Connection,
 }
 
@@ -35,10 +39,11 @@ impl Cluster {
     /// Fails, with the cause, unless a broker answers.
     pub fn connect(connection: &Connection) -> Result<Self, KafkaError> {
         let failed = |error| KafkaError::of("create a Kafka client", error);
-        // Nothing serves an admin client's log, so it must stay empty.
-        let mut config = connection.config(&[], &[]);
-        let admin = config.set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default()).map_err(failed)?;
-        let cluster = Cluster { admin, connection: connection.clone() };
+        let cluster = Cluster {
+            admin: quiet_client(connection, &[])?,
+            group_client: Mutex::default(),
+            connection: connection.clone(),
+        };
         if cluster.admin.inner().fetch_cluster_id(QUERY_TIMEOUT).is_some() {
             return Ok(cluster);
         }
@@ -58,6 +63,22 @@ impl Cluster {
 
     pub(super) fn admin(&self) -> &AdminClient<Log> {
         &self.admin
+    }
+
+    /// It is a consumer with a `group`, which it never joins. A client without one crashes in librdkafka when a broker
+    /// answers that it is not the coordinator.
+    pub(super) fn group_client(&self, group: &str) -> Result<Arc<BaseConsumer<Log>>, KafkaError> {
+        let required = [("group.id", group), ("enable.auto.commit", "false"), ("message.max.bytes", "1000000")];
+        Ok(match &mut *lock(&self.group_client) {
+            Some(client) => client.clone(),
+            none => none.insert(Arc::new(quiet_client(&self.connection, &required)?)).clone(),
+        })
+    }
+
+    /// Only closing the client calls off a request that it still holds, and forgets a coordinator that has moved.
+    pub(super) fn give_up(&self, client: Arc<BaseConsumer<Log>>) {
+        lock(&self.group_client).take_if(|current| Arc::ptr_eq(current, &client));
+        sync::spawn("closing", move || drop(client));
     }
 
     /// Gives [`KafkaError::NoTopic`] for a topic that does not exist.
@@ -117,6 +138,16 @@ impl Cluster {
         let grown = block_on(self.admin.create_partitions([&growth], &options()));
         settle(format!("add partitions to {topic}"), grown, RDKafkaErrorCode::InvalidPartitions)
     }
+}
+
+/// Nothing serves its log, so that must stay empty.
+fn quiet_client<C: FromClientConfigAndContext<Log>>(
+    connection: &Connection,
+    required: &[(&str, &str)],
+) -> Result<C, KafkaError> {
+    let client =
+        connection.config(&[], required).set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default());
+    client.map_err(|error| KafkaError::of("create a Kafka client", error))
 }
 
 fn options() -> AdminOptions {
