@@ -24,6 +24,7 @@ mod demo;
 mod http_client;
 mod kafka;
 mod model;
+mod payload;
 mod replica;
 mod roles;
 mod switching;

@@ -6,6 +6,7 @@ pub mod bare;
 pub mod binary;
 pub mod kafka;
 pub mod measure;
+pub mod registry;
 mod replica;
 mod rig;
 mod wait;
