@@ -36,7 +36,9 @@ pub use cli::main;
 /// Parts for this repository's own tests. They are not public interface, and may change at any time.
 #[doc(hidden)]
 pub mod testing {
-    pub use crate::demo::{Arrival, Audit, Harmed, Job, Load, PrivateKafka, RunningJob, Tap, audit, input, read_all};
+    pub use crate::demo::{
+        Arrival, Audit, Clock, Harmed, Job, Load, PrivateKafka, RunningJob, Tap, Work, audit, input, read_all,
+    };
     pub use crate::kafka::plain::{Consumer, Message, Producer};
     pub use crate::kafka::{Cluster, Connection, Event, Reader, TopicSpec, Watermark};
     pub use crate::sync::Stop;

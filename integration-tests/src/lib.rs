@@ -11,8 +11,8 @@ mod replica;
 mod rig;
 mod wait;
 
-pub use laneswitch::testing::{Audit, Harmed, Job, Message};
+pub use laneswitch::testing::{Audit, Clock, Harmed, Job, Message, Work};
 pub use replica::{Replica, Reply};
-pub use rig::{Rig, id_of, lane_of, plain, stamped};
+pub use rig::{Rig, counting, id_of, lane_of, plain, stamped, windowed};
 pub use rustix::process::Signal;
 pub use wait::{eventually, until};

@@ -5,12 +5,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::load::id_and_key;
 use super::task::Task;
+use super::work::{Work, Worker};
 use crate::kafka::Connection;
 use crate::kafka::plain::{Consumer, Message, Producer};
 
 #[derive(Clone, Debug)]
 pub struct Job {
+    pub work: Work,
+    /// The topic that it reads, if that is not `STEM.in`.
+    pub input: Option<String>,
     /// The time that it spends on each input.
     pub cost: Duration,
     pub commit_interval: Duration,
@@ -19,15 +24,17 @@ pub struct Job {
     pub copies_headers: bool,
     /// Sends an input partition's results to several output partitions, and lets keys overtake each other.
     pub shuffles: bool,
-    /// Drops the inputs whose id is a multiple of this.
+    /// A map drops the inputs whose id is a multiple of this.
     pub drops_every: Option<u64>,
-    /// Results for each input.
+    /// A map's results for each input.
     pub copies: u64,
     /// Makes every result wrong.
     pub faulty: bool,
+    /// The audit ignores the keys, timestamps and extra fields of a map's results, as it does for all other work.
+    pub judged_by_value: bool,
 }
 
-/// Dropping it stops the job, after a last commit.
+/// Dropping it stops the job, after a last commit. Its state goes with it.
 pub struct RunningJob {
     _task: Task<()>,
 }
@@ -35,6 +42,8 @@ pub struct RunningJob {
 impl Default for Job {
     fn default() -> Self {
         Job {
+            work: Work::Map,
+            input: None,
             cost: Duration::ZERO,
             commit_interval: Duration::from_millis(20),
             transactional: true,
@@ -43,6 +52,7 @@ impl Default for Job {
             drops_every: None,
             copies: 1,
             faulty: false,
+            judged_by_value: false,
         }
     }
 }
@@ -56,12 +66,14 @@ impl Job {
         stem: &str,
         partitions: i32,
     ) -> anyhow::Result<RunningJob> {
-        let (job, lane, group, output) = (self.clone(), lane.to_string(), format!("{stem}.job"), format!("{stem}.out"));
+        let (job, group, output) = (self.clone(), format!("{stem}.job"), format!("{stem}.out"));
         let producer = Producer::new(connection, job.transactional.then_some(&group))?;
-        let mut consumer = Consumer::new(connection, &group, &format!("{stem}.in"), partitions)?;
+        let input = job.input.clone().unwrap_or_else(|| format!("{stem}.in"));
+        let mut consumer = Consumer::new(connection, &group, &input, partitions)?;
+        let mut worker = Worker::new(self, lane, partitions);
         let task = Task::start("sample job", move |stop| {
             while !stop.is_raised() {
-                let Some(mut results) = job.batch(&mut consumer, &lane, partitions) else { continue };
+                let Some(mut results) = job.batch(&mut consumer, &mut worker) else { continue };
                 if job.shuffles {
                     results.sort_by_key(|result| Reverse(result.key.clone()));
                 }
@@ -82,38 +94,40 @@ impl Job {
     }
 
     /// The results of one commit interval's inputs, or `None` if no input comes.
-    fn batch(&self, consumer: &mut Consumer, lane: &str, partitions: i32) -> Option<Vec<Message>> {
+    fn batch(&self, consumer: &mut Consumer, worker: &mut Worker) -> Option<Vec<Message>> {
         let mut next = Some(consumer.poll(Duration::from_millis(50))?);
         let (began, mut results, mut busy) = (Instant::now(), Vec::new(), Duration::ZERO);
         loop {
             if let Some(input) = next {
                 busy += self.cost;
                 std::thread::sleep(busy.saturating_sub(began.elapsed()));
-                results.extend(self.results(&input, lane, partitions));
+                results.extend(worker.handle(&input));
             }
             let Some(left) = self.commit_interval.checked_sub(began.elapsed()) else { return Some(results) };
             next = consumer.poll(left.max(Duration::from_millis(1)));
         }
     }
 
+    /// What a map makes of an input.
     pub fn results(&self, input: &Message, lane: &str, partitions: i32) -> Vec<Message> {
-        let value: Value = serde_json::from_slice(input.value.as_deref().unwrap_or_default()).unwrap_or_default();
-        let (Some(id), Some(key)) = (value["id"].as_u64(), value["key"].as_u64()) else { return Vec::new() };
+        let Some((id, key)) = id_and_key(input) else { return Vec::new() };
         let copies = if self.drops_every.is_some_and(|every| id.is_multiple_of(every)) { 0 } else { self.copies };
-        let result = |copy| Message {
+        let value =
+            |copy| json!({ "id": id, "copy": copy, "score": if self.faulty { 0 } else { id + 1 }, "lane": lane });
+        (0..copies).map(|copy| self.result(input, key, &value(copy), partitions)).collect()
+    }
+
+    /// A record with this value, and the input's Kafka key and timestamp.
+    pub(super) fn result(&self, input: &Message, key: u64, value: &Value, partitions: i32) -> Message {
+        Message {
             partition: if self.shuffles {
                 (key / partitions as u64 % partitions as u64) as i32
             } else {
                 input.partition
             },
-            value: Some(
-                json!({ "id": id, "copy": copy, "score": if self.faulty { 0 } else { id + 1 }, "lane": lane })
-                    .to_string()
-                    .into(),
-            ),
+            value: Some(value.to_string().into()),
             headers: if self.copies_headers { input.headers.clone() } else { Vec::new() },
             ..input.clone()
-        };
-        (0..copies).map(result).collect()
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::task::Task;
 use crate::kafka::Connection;
@@ -19,6 +19,12 @@ pub fn input(id: u64, partitions: i32) -> Message {
         value: Some(json!({ "id": id, "key": key }).to_string().into()),
         ..Message::default()
     }
+}
+
+/// `None` for a record that is not such an input.
+pub fn id_and_key(input: &Message) -> Option<(u64, u64)> {
+    let value: Value = serde_json::from_slice(input.value.as_deref()?).ok()?;
+    Some((value["id"].as_u64()?, value["key"].as_u64()?))
 }
 
 pub struct Load(Task<usize>);

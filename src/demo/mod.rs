@@ -6,11 +6,14 @@ mod jars;
 mod job;
 mod load;
 mod private_kafka;
+mod reference;
 mod tap;
 mod task;
+mod work;
 
 pub use audit::{Audit, Harmed, audit};
 pub use job::{Job, RunningJob};
 pub use load::{Load, input};
 pub use private_kafka::PrivateKafka;
 pub use tap::{Arrival, Tap, read_all};
+pub use work::{Clock, Work};

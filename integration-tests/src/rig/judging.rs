@@ -1,15 +1,10 @@
 //! Judges what the rig's topics hold.
 
-use std::collections::HashSet;
-
-use laneswitch::testing::{Audit, Load, Message, audit};
+use laneswitch::testing::{Audit, Message, audit};
 use serde_json::Value;
 
 use super::Rig;
-use crate::{eventually, kafka, until};
-
-/// The inputs that end each audit: two for each key, so that one survives a job that filters.
-const LAST_INPUTS: u64 = 128;
+use crate::{kafka, until};
 
 /// The id of an input, or of the input that a result came from.
 pub fn id_of(message: &Message) -> u64 {
@@ -48,27 +43,12 @@ impl Rig {
     }
 
     /// Ends the load with a few last inputs, and audits the sink once their results are there. Whatever is missing
-    /// then is lost or out of order, so nothing rests on how long one waits.
+    /// then is lost or out of order, so nothing rests on how long one waits. For windows, those inputs move event
+    /// time a few seconds past the latest timestamp in the source, so any later input must start from there.
     #[track_caller]
     pub fn audit(&mut self) -> Audit {
-        self.load.take().map(Load::finish).transpose().unwrap();
-        self.audits += 1;
-        let ids = self.audits << 40..(self.audits << 40) + LAST_INPUTS;
-        self.send(ids.clone());
-        let job = &self.jobs["blue"];
-        let last = |results: &[Message]| -> HashSet<_> {
-            let values =
-                results.iter().filter_map(|result| serde_json::from_slice::<Value>(result.value.as_ref()?).ok());
-            let places = values.filter_map(|value| Some((value["id"].as_u64()?, value["copy"].as_u64()?)));
-            places.filter(|(id, _)| ids.contains(id)).collect()
-        };
-        let due =
-            last(&self.inputs(ids.clone()).iter().flat_map(|input| job.results(input, "", 1)).collect::<Vec<_>>());
-        let sink = eventually(|| match kafka::read(&self.named("sink")) {
-            sink if last(&sink) == due => Ok(sink),
-            _ => Err(format!("the last results have not reached the sink: {}", self.status())),
-        });
-        audit(job, &kafka::read(&self.named("source")), &sink)
+        let sink = self.end_input();
+        audit(&self.jobs["blue"], &kafka::read(&self.named("source")), &sink)
     }
 
     /// Requires a clean audit, in which the busiest sink partition changes lane this often (invariants 1 and 2).

@@ -1,6 +1,7 @@
 //! One pipeline with all that surrounds it: its topics, its file, its replicas, its jobs and its load.
 
 mod asking;
+mod ending;
 mod judging;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use judging::{id_of, lane_of};
-use laneswitch::testing::{Consumer, Job, Load, Message, RunningJob, input};
+use laneswitch::testing::{Clock, Consumer, Job, Load, Message, RunningJob, Work, input};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -26,6 +27,16 @@ pub fn stamped() -> Job {
     Job { copies_headers: true, ..Job::default() }
 }
 
+/// A job that keeps a running count for each key. Its lane declares an aggregate over all history.
+pub fn counting() -> Job {
+    Job { work: Work::Count, ..Job::default() }
+}
+
+/// A job that counts each key in windows, by Flink's clock. Its lane declares them, and `match: window`.
+pub fn windowed(size_ms: i64, slide_ms: i64) -> Job {
+    Job { work: Work::Window { size_ms, slide_ms, grace_ms: 200, clock: Clock::Slowest }, ..Job::default() }
+}
+
 pub struct Rig {
     /// The pipeline's name and its prefix. Its topics are `NAME.source`, `NAME.sink`, `NAME.LANE.in` and so on.
     pub name: String,
@@ -38,7 +49,8 @@ pub struct Rig {
     pub jobs: BTreeMap<String, Job>,
     running: BTreeMap<String, RunningJob>,
     load: Option<Load>,
-    audits: u64,
+    /// How many sets of last inputs have been sent.
+    endings: u64,
     folder: TempDir,
 }
 
@@ -57,9 +69,9 @@ impl Rig {
             "http": { "listen": "127.0.0.1:0" },
             "pipelines": { &name: { "source": source, "sink": sink, "initial_lane": "blue", "lanes": {} } },
         });
-        let (replicas, jobs, running, load, audits) = Default::default();
+        let (replicas, jobs, running, load, endings) = Default::default();
         let mut rig =
-            Rig { name, partitions, file, replicas, jobs, running, load, audits, folder: TempDir::new().unwrap() };
+            Rig { name, partitions, file, replicas, jobs, running, load, endings, folder: TempDir::new().unwrap() };
         rig.add_lane("blue", blue);
         rig.add_lane("green", green);
         rig
@@ -69,7 +81,31 @@ impl Rig {
         let matching = if job.copies_headers { "header" } else { "none" };
         let results = json!({ "match": matching, "per_input": if job.copies == 1 { "one" } else { "many" } });
         *self.lane(lane) = json!({ "group": self.named(&format!("{lane}.job")), "results": results });
+        match job.work {
+            Work::Map => {}
+            Work::Count => self.lane(lane)["state"] = json!({ "kind": "aggregate", "history": "all" }),
+            Work::Window { size_ms, slide_ms, grace_ms, .. } => {
+                let [size, slide, grace] = [size_ms, slide_ms, grace_ms].map(|ms| format!("{ms}ms"));
+                self.lane(lane)["state"] = json!({ "kind": "window", "size": size, "slide": slide, "grace": grace });
+                self.lane(lane)["results"] = json!({ "match": "window", "window_end": "/end" });
+            }
+        }
+        if let Some(input) = &job.input {
+            self.lane(lane)["input"] = json!(input);
+        }
         self.jobs.insert(lane.into(), job);
+    }
+
+    /// Has the lane's job read the source itself, and says so in the file.
+    pub fn make_direct(&mut self, lane: &str) {
+        let source = self.named("source");
+        self.lane(lane)["input"] = json!(source);
+        self.jobs.get_mut(lane).unwrap().input = Some(source);
+    }
+
+    /// The topic that the lane's job reads.
+    pub fn input_of(&self, lane: &str) -> String {
+        self.jobs[lane].input.clone().unwrap_or_else(|| self.named(&format!("{lane}.in")))
     }
 
     /// The full name of a topic or group, such as `source` or `blue.job`.
@@ -133,7 +169,7 @@ impl Rig {
         self.running.remove(lane);
     }
 
-    /// Does the next `count` inputs of a lane whose job is stopped, and commits them.
+    /// Does the next `count` inputs of a lane whose map is stopped, and commits them.
     pub fn do_by_hand(&self, lane: &str, count: usize) {
         let (results, consumer) = self.take_by_hand(lane, count);
         kafka::write(&self.named(&format!("{lane}.out")), results);
@@ -167,5 +203,12 @@ impl Rig {
 
     pub fn send(&self, ids: Range<u64>) {
         kafka::write(&self.named("source"), self.inputs(ids));
+    }
+
+    /// Sends inputs with this timestamp, and gives them.
+    pub fn send_at(&self, ids: Range<u64>, time: i64) -> Vec<Message> {
+        let inputs: Vec<_> = ids.map(|id| Message { timestamp: Some(time), ..input(id, self.partitions) }).collect();
+        kafka::write(&self.named("source"), inputs.clone());
+        inputs
     }
 }
