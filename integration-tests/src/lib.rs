@@ -4,6 +4,7 @@
 
 pub mod bare;
 pub mod binary;
+pub mod engine;
 pub mod kafka;
 pub mod measure;
 pub mod registry;

@@ -1,0 +1,163 @@
+//! Builds and runs the jobs in `java/`: ordinary exactly-once jobs on real engines, each in a JVM of its own.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+
+use crate::{eventually, kafka};
+
+/// For a quick start and little CPU, not for peak throughput.
+const JVM_FLAGS: [&str; 7] = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-Xmn128m",
+    "-Xmx512m",
+];
+
+/// The Maven project's folder, once it is built.
+static PROJECT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("java");
+    let mut maven = Command::new("mvn");
+    maven.args(["--batch-mode", "--no-transfer-progress", "compile"]).current_dir(&project);
+    let built = maven.output().expect("Maven and a JDK should be installed");
+    let said = [built.stdout, built.stderr].concat();
+    assert!(built.status.success(), "the Java jobs do not build:\n{}", String::from_utf8_lossy(&said));
+    project
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// The DataStream API.
+    Flink,
+    FlinkSql,
+    Streams,
+}
+
+/// What a job makes of inputs such as `{"id": 123, "key": 7}`. Every result also has the field `lane`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// `id`, `copy` and `score`, for each input. Only Kafka Streams keeps headers.
+    Map,
+    /// The same, and Flink keeps the stamp too.
+    StampedMap,
+    /// `id`, `key` and the key's running `count`, for each input. Flink SQL does not offer it.
+    Count,
+    /// `key`, `end` and `count`, for each window as it closes. Flink SQL adds `window_end`, and needs a slide that
+    /// divides the size. `repartition` is for Kafka Streams, since Flink always shuffles. Its results are only
+    /// complete if each input is in the partition `key % partitions`.
+    Window { size_ms: i64, slide_ms: i64, grace_ms: i64, repartition: bool },
+}
+
+/// Dropping it kills the process, and shows its log if the test has failed.
+pub struct EngineJob {
+    name: String,
+    command: Command,
+    /// It holds the JVM's standard input, and the JVM ends when that closes.
+    process: Child,
+    folder: TempDir,
+}
+
+impl EngineJob {
+    /// Reads `STEM.in` as the group `STEM.job`, and writes `STEM.out`. Returns before the job is ready.
+    pub fn start(engine: Engine, work: Work, lane: &str, stem: &str) -> Self {
+        assert!((engine, work) != (Engine::FlinkSql, Work::Count), "there is no running count in Flink SQL");
+        let folder = TempDir::new().unwrap();
+        let mut command = engine.command(folder.path());
+        command.args(work.arguments()).args([
+            format!("brokers={}", kafka::address()),
+            format!("input={stem}.in"),
+            format!("group={stem}.job"),
+            format!("output={stem}.out"),
+            format!("lane={lane}"),
+            format!("state={}", folder.path().join("state").display()),
+        ]);
+        command.stdin(Stdio::piped()).stderr(File::create(folder.path().join("log")).unwrap());
+        let process = spawn(&mut command, folder.path());
+        EngineJob { name: format!("the {engine:?} job of {stem}"), command, process, folder }
+    }
+
+    /// Returns once Flink has completed a checkpoint, or Kafka Streams has restored its tasks.
+    #[track_caller]
+    pub fn await_ready(&mut self) {
+        eventually(|| {
+            assert_eq!(self.process.try_wait().unwrap(), None, "{} has ended", self.name);
+            let ready = self.read("stdout").lines().any(|line| line == "ready");
+            ready.then_some(()).ok_or_else(|| format!("{} is not ready", self.name))
+        });
+    }
+
+    /// Sends SIGKILL, and waits for the process to end. Its open transactions stay open.
+    pub fn kill(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+
+    /// Kills the job if it still runs, and starts it again from its state. Returns before it is ready.
+    pub fn restart(&mut self) {
+        self.kill();
+        self.process = spawn(&mut self.command, self.folder.path());
+    }
+
+    /// The warnings and errors of all its runs.
+    pub fn log(&self) -> String {
+        self.read("log")
+    }
+
+    fn read(&self, file: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.folder.path().join(file)).unwrap()).into()
+    }
+}
+
+impl Drop for EngineJob {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            eprintln!("--- the log of {}\n{}", self.name, self.log());
+        }
+    }
+}
+
+/// Each run starts with an empty `stdout`, so that an earlier `ready` does not count.
+fn spawn(command: &mut Command, folder: &Path) -> Child {
+    command.stdout(File::create(folder.join("stdout")).unwrap()).spawn().expect("java should start")
+}
+
+impl Engine {
+    /// Both engines unpack libraries, which a killed JVM leaves behind, so `scratch` is its temporary folder.
+    fn command(self, scratch: &Path) -> Command {
+        let module = match self {
+            Engine::Flink | Engine::FlinkSql => "flink",
+            Engine::Streams => "streams",
+        };
+        let target = PROJECT.join(module).join("target");
+        let libraries = fs::read_to_string(target.join("classpath")).unwrap();
+        let mut java = Command::new("java");
+        java.args(JVM_FLAGS).arg(format!("-Djava.io.tmpdir={}", scratch.display()));
+        java.arg("-cp").arg(format!("{}:{libraries}", target.join("classes").display()));
+        java.arg(format!("jobs.{module}.Main")).args((self == Engine::FlinkSql).then_some("sql=true"));
+        java
+    }
+}
+
+impl Work {
+    fn arguments(self) -> Vec<String> {
+        match self {
+            Work::Map => vec!["work=map".into()],
+            Work::StampedMap => vec!["work=stamped-map".into()],
+            Work::Count => vec!["work=count".into()],
+            Work::Window { size_ms, slide_ms, grace_ms, repartition } => vec![
+                "work=window".into(),
+                format!("size={size_ms}"),
+                format!("slide={slide_ms}"),
+                format!("grace={grace_ms}"),
+                format!("repartition={repartition}"),
+            ],
+        }
+    }
+}
