@@ -2,6 +2,7 @@
 
 mod audit;
 pub mod chart;
+pub mod excerpt;
 mod jars;
 mod job;
 mod load;

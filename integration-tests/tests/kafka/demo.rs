@@ -7,6 +7,7 @@ use std::process::Stdio;
 
 use integration_tests::{Signal, binary, kafka, until};
 use rustix::process::{Pid, kill_process_group};
+use serde_json::Value;
 use tempfile::TempDir;
 
 #[test]
@@ -26,6 +27,34 @@ fn the_demo_of_a_lossy_variant_reports_its_loss_and_replays_it() {
         0,
         &["by I: completed", "  loss: ", "inputs fed", "0 lost, 0 repeated", "Each reordered result lies in"],
     );
+}
+
+/// Runs a mode, and gives the results that it shows on either side of each cut.
+fn results_at_cuts(mode: &str) -> Vec<[Value; 2]> {
+    let ran = binary::run(binary::command().args(["demo", "--brokers", kafka::address(), "--mode", mode]));
+    let ran = ran.expect(0, &["from old to new", "0 lost, 0 repeated, 0 reordered, 0 wrong"]);
+    let name = ran.stdout.split('/').find(|part| part.starts_with("laneswitch-demo-")).unwrap();
+    until("a topic is left", || kafka::cluster().partitions(&format!("{name}.new.in")).is_err());
+    let lines: Vec<_> = ran.stdout.lines().collect();
+    let cuts = lines.windows(3).filter(|lines| lines[1].contains("takes over ──"));
+    cuts.map(|lines| [lines[0], lines[2]].map(|line| serde_json::from_str(line).unwrap())).collect()
+}
+
+#[test]
+fn the_demo_of_windows_shows_the_new_jobs_first_window_after_the_old_jobs_last() {
+    let cuts = results_at_cuts("window");
+    let [[last, first]] = &cuts[..] else { panic!("{cuts:?}") };
+    assert_eq!([&last["lane"], &first["lane"]], ["old", "new"]);
+    assert_eq!(first["end"], last["end"].as_i64().unwrap() + 1000);
+}
+
+#[test]
+fn the_demo_of_an_aggregate_shows_the_count_going_on_there_and_back() {
+    let cuts = results_at_cuts("aggregate");
+    assert_eq!(cuts.iter().map(|[_, first]| &first["lane"]).collect::<Vec<_>>(), ["new", "old"]);
+    for [last, first] in &cuts {
+        assert_eq!(first["count"], last["count"].as_i64().unwrap() + 1);
+    }
 }
 
 /// Ctrl-C reaches the whole process group.

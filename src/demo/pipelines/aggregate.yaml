@@ -1,0 +1,17 @@
+kafka:
+  brokers: "BROKERS"
+  prefix: NAME
+http:
+  listen: 127.0.0.1:0
+pipelines:
+  NAME:
+    source: NAME.source
+    sink: NAME.sink
+    initial_lane: old
+    lanes:
+      old:
+        group: NAME.old.job
+        state: { kind: aggregate, history: all }
+      new:
+        group: NAME.new.job
+        state: { kind: aggregate, history: all }
