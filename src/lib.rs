@@ -9,6 +9,7 @@
 //! | `codec` | the stored formats |
 //! | `sync`, `telemetry`, `http_client` | threads and time; metrics and logs; outgoing HTTP |
 //! | `kafka` | the only user of rdkafka |
+//! | `payload` | reading a field from a JSON or Avro value; the schema registry |
 //! | `config` | the file, and the checked settings made from it |
 //! | `roles` | the loops that join Kafka to the decisions |
 //! | `replica` | start-up, reload and requests |

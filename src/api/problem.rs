@@ -42,7 +42,7 @@ impl From<RequestError> for Problem {
     fn from(error: RequestError) -> Self {
         match error {
             RequestError::Refused(refusal) => refusal.into(),
-            RequestError::Unsure(_) => Self::unavailable(error),
+            RequestError::Unsure(_) | RequestError::HalfReset(_) => Self::unavailable(error),
         }
     }
 }

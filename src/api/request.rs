@@ -1,5 +1,6 @@
-//! Reads a request for a switch or a replay from its headers and body.
+//! Reads a request for a switch, a replay or a reset from its headers and body.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode, header};
@@ -10,7 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::problem::Problem;
 use crate::config;
-use crate::model::{Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Variant, Wanted};
+use crate::model::{
+    Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Reset, SourceOffset, Variant, Wanted,
+};
 
 pub const MAX_BODY_BYTES: usize = 16 << 10;
 const MAX_REASON_BYTES: usize = 1000;
@@ -47,6 +50,19 @@ struct ReplayBody {
     reason: Option<String>,
     #[serde(rename = "hazard")]
     _hazard: Option<Hazard>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ResetBody {
+    state_at: Option<Offsets>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a list of offsets, or an object from partition numbers to offsets")]
+enum Offsets {
+    Listed(Vec<SourceOffset>),
+    Named(BTreeMap<String, SourceOffset>),
 }
 
 /// The body, and the request's key if it has one. `example` is a body that would do.
@@ -97,6 +113,24 @@ pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Proble
         actor: ANONYMOUS.into(),
         idempotency,
     })
+}
+
+/// No body is needed for a job that starts empty.
+pub fn reset(lane: String, headers: &HeaderMap, bytes: &[u8]) -> Result<Reset, Problem> {
+    if bytes.is_empty() {
+        return Ok(Reset { lane, state_at: None });
+    }
+    let (body, _): (ResetBody, _) = read(headers, bytes, r#"{} or {"state_at": [8120, 7993]}"#)?;
+    let in_order = |offsets| match offsets {
+        Offsets::Listed(offsets) => Ok(offsets),
+        Offsets::Named(named) => (0..named.len())
+            .map(|partition| named.get(&partition.to_string()).copied().ok_or(partition))
+            .collect::<Result<_, _>>()
+            .map_err(|partition| {
+                Problem::invalid(format!("`state_at` lacks partition {partition}. Give each an offset"))
+            }),
+    };
+    Ok(Reset { lane, state_at: body.state_at.map(in_order).transpose()? })
 }
 
 pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {

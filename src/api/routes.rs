@@ -49,6 +49,7 @@ pub fn router(replica: Arc<Replica>) -> Router {
         .route("/v1/pipelines/{pipeline}/switches", get(switches).post(switch_to))
         .route("/v1/pipelines/{pipeline}/switches/{id}", get(switch))
         .route("/v1/pipelines/{pipeline}/switches/{id}/abort", post(abort))
+        .route("/v1/pipelines/{pipeline}/lanes/{lane}/reset", post(reset))
         .route("/v1/pipelines/{pipeline}/plans", post(plan))
         .route("/v1/pipelines/{pipeline}/replays", get(replays).post(feed_again))
         .route("/v1/pipelines/{pipeline}/replays/{id}", get(replay))
@@ -169,6 +170,21 @@ async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply 
         known(replica, &name)?;
         replica.abort(&name, &id, ANONYMOUS)?;
         Ok(accepted(&name, "switches", &id, switch_view(replica, &name, &id)?))
+    })
+    .await
+}
+
+async fn reset(State(api): State<Api>, names: Named<(String, String)>, headers: HeaderMap, body: Body) -> Reply {
+    let ((name, lane), body) = (named(names)?, bytes(body)?);
+    // With no body there is no media type to keep a page in a browser from sending this to another site.
+    if body.is_empty() && headers.contains_key(header::ORIGIN) {
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "from a browser, send the JSON body {}"));
+    }
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        let request = request::reset(lane, &headers, &body)?;
+        let truncated = replica.reset(&name, &request)?;
+        Ok(Json(json!({ "lane": request.lane, "state_at": request.state_at, "truncated": truncated })))
     })
     .await
 }

@@ -8,6 +8,7 @@ mod follow;
 mod history;
 mod plan;
 mod replay;
+mod reset;
 mod run;
 mod status;
 mod switch;
@@ -47,6 +48,8 @@ enum Command {
     Abort(abort::Args),
     /// Feed what a switch lost, or any range of the source, to the serving lane again
     Replay(replay::Args),
+    /// Declare that an idle lane's job starts again, and empty the lane's input
+    Reset(reset::Args),
     /// List a pipeline's switches, newest first
     History(history::Args),
 }
@@ -70,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Switch(args) => switch::run(&args),
         Command::Abort(args) => abort::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Reset(args) => reset::run(&args),
         Command::History(args) => history::run(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {

@@ -13,39 +13,52 @@ use super::CodecError;
 /// No stored value comes near this, so a damaged length cannot claim much memory.
 const MAX_ALLOCATION_BYTES: usize = 16 << 20;
 
-/// Definitions that several schemas refer to.
-const SHARED: [&str; 4] = [
-    include_str!("schemas/lane.v1.avsc"),
-    include_str!("schemas/fed.v1.avsc"),
-    include_str!("schemas/replayed.v1.avsc"),
-    include_str!("schemas/gate.v1.avsc"),
+/// For each version from 1 on, the definitions that several schemas refer to.
+const SHARED: [&[&str]; 2] = [
+    &[
+        include_str!("schemas/lane.v1.avsc"),
+        include_str!("schemas/fed.v1.avsc"),
+        include_str!("schemas/replayed.v1.avsc"),
+        include_str!("schemas/gate.v1.avsc"),
+    ],
+    &[
+        include_str!("schemas/lane.v2.avsc"),
+        include_str!("schemas/fed.v1.avsc"),
+        include_str!("schemas/replayed.v1.avsc"),
+        include_str!("schemas/range.v2.avsc"),
+        include_str!("schemas/gate.v2.avsc"),
+    ],
 ];
-const VERSION: u8 = 1;
 
+/// It writes the last of its versions, and reads them all. A field that an earlier one lacks gets its serde default.
 pub struct Format {
-    text: &'static str,
-    /// The shared schemas, then this format's own.
-    schemas: OnceLock<Result<Vec<Schema>, String>>,
+    texts: &'static [&'static str],
+    /// For each version the shared schemas, then this format's own.
+    schemas: OnceLock<Result<Vec<Vec<Schema>>, String>>,
 }
 
 impl Format {
-    pub const fn new(text: &'static str) -> Self {
-        Format { text, schemas: OnceLock::new() }
+    pub const fn new(texts: &'static [&'static str]) -> Self {
+        Format { texts, schemas: OnceLock::new() }
     }
 
-    fn schemas(&self) -> Result<(&Schema, Vec<&Schema>), CodecError> {
+    fn schemas(&self, version: u8) -> Result<(&Schema, Vec<&Schema>), CodecError> {
         let parsed = self.schemas.get_or_init(|| {
             apache_avro::util::max_allocation_bytes(MAX_ALLOCATION_BYTES);
-            let texts = SHARED.into_iter().filter(|shared| *shared != self.text).chain([self.text]);
-            Schema::parse_list(texts).map_err(|error| error.to_string())
+            let parse = |(&own, shared): (&&str, &[&str])| {
+                Schema::parse_list(shared.iter().copied().filter(|&text| text != own).chain([own]))
+            };
+            self.texts.iter().zip(SHARED).map(parse).collect::<Result<_, _>>().map_err(|error| error.to_string())
         });
-        let all = parsed.as_ref().map_err(CodecError::malformed)?;
+        let versions = parsed.as_ref().map_err(CodecError::malformed)?;
+        let all = versions.get(usize::from(version).wrapping_sub(1)).ok_or(CodecError::UnknownVersion(version))?;
         Ok((all.last().ok_or_else(|| CodecError::malformed("no schema"))?, all.iter().collect()))
     }
 
     pub fn encode(&self, value: &impl Serialize) -> Result<Vec<u8>, CodecError> {
-        let (schema, all) = self.schemas()?;
-        let mut bytes = vec![VERSION];
+        let version = self.texts.len() as u8;
+        let (schema, all) = self.schemas(version)?;
+        let mut bytes = vec![version];
         let write =
             |bytes: &mut Vec<u8>| GenericDatumWriter::builder(schema).schemata(all)?.build()?.write_ser(bytes, value);
         write(&mut bytes).map_err(CodecError::malformed)?;
@@ -53,11 +66,8 @@ impl Format {
     }
 
     pub fn decode<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        let (schema, all) = self.schemas()?;
         let (&version, mut datum) = bytes.split_first().ok_or_else(|| CodecError::malformed("it is empty"))?;
-        if version != VERSION {
-            return Err(CodecError::UnknownVersion(version));
-        }
+        let (schema, all) = self.schemas(version)?;
         let read =
             |datum: &mut &[u8]| GenericDatumReader::builder(schema).writer_schemata(all)?.build()?.read_deser(datum);
         let value = read(&mut datum).map_err(CodecError::malformed)?;

@@ -6,9 +6,10 @@ use super::CodecError;
 use super::avro::Format;
 use crate::model::{Floor, Plan, Presence, Sequence};
 
-static PLAN: Format = Format::new(include_str!("schemas/plan.v1.avsc"));
-static FLOORS: Format = Format::new(include_str!("schemas/floors.v1.avsc"));
-static PRESENCE: Format = Format::new(include_str!("schemas/presence.v1.avsc"));
+static PLAN: Format = Format::new(&[include_str!("schemas/plan.v1.avsc"), include_str!("schemas/plan.v2.avsc")]);
+static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
+static PRESENCE: Format =
+    Format::new(&[include_str!("schemas/presence.v1.avsc"), include_str!("schemas/presence.v2.avsc")]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key<'a> {

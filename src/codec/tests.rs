@@ -6,6 +6,7 @@ use super::{CodecError, control, metadata, stamp};
 use crate::model::*;
 use crate::switching::samples;
 
+/// As version 1 could hold it.
 fn plan() -> Plan {
     let ranges = vec![Range { partition: 1, from: 5, to: 9 }];
     let delivered = Some(Stretch { topic: "blue.out".into(), epoch: Epoch(1), ranges: ranges.clone() });
@@ -20,8 +21,16 @@ fn plan() -> Plan {
         switch.report(Hazard::Loss, Some("blue.in"), ranges[0]);
         switch.note("a note");
     });
+    plan.ledgers.clear();
     let (lane, at) = (Lane::sample("red", Match::None), Time(1_700_000_000_000));
-    plan.seals.push(Seal { lane, epoch: Epoch(1), offsets: vec![LaneOffset(3); 2], stop: Stop::Immediate, at });
+    plan.seals.push(Seal {
+        lane,
+        epoch: Epoch(1),
+        offsets: vec![LaneOffset(3); 2],
+        stop: Stop::Immediate,
+        at,
+        until: None,
+    });
     plan.replays.push(Replay {
         number: 4,
         cause: "s".into(),
@@ -51,6 +60,18 @@ fn plan() -> Plan {
     plan
 }
 
+fn stateful_plan() -> Plan {
+    let (mut plan, offsets) = (plan(), vec![LaneOffset(4), LaneOffset(6)]);
+    let lane = Lane { direct: true, ..Lane::sample("blue", Match::Window) };
+    (plan.serving.resume, plan.serving.after) = (vec![SourceOffset(12); 2], Time(9000));
+    plan.serving.lane.aggregate = Some(Aggregate { history_ms: Some(3_600_000) });
+    (plan.leaving[0].until, plan.leaving[0].change_over) = (Some(Time(9000)), offsets.clone());
+    plan.seals[0].until = Some(Time(5000));
+    let ledger = Ledger::new(&lane, Epoch(2), offsets.clone());
+    plan.enter(Ledger { state_at: vec![SourceOffset(3); 2], inputs_from: offsets, ..ledger });
+    plan
+}
+
 fn replayed(number: i64) -> Replayed {
     let span = Some(Span { from: SourceOffset(number - 1), to: SourceOffset(number) });
     Replayed { number, next: number, count: number, taken: span, skipped: span }
@@ -60,7 +81,7 @@ fn fed() -> Option<Fed> {
     Some(Fed { offset: LaneOffset(77), epoch: Epoch(2) })
 }
 
-fn feed(lanes: usize, name: &str, number: i64) -> FeedState {
+fn feed(lanes: usize, name: &str, number: i64, clock: i64) -> FeedState {
     let cursor = Cursor {
         lane: name.into(),
         input_digest: Lane::sample("green", Match::None).input_digest(),
@@ -68,6 +89,7 @@ fn feed(lanes: usize, name: &str, number: i64) -> FeedState {
         feeding: Feeding::Trial,
         next: SourceOffset(number),
         last_fed: Some(Fed { offset: LaneOffset(number), epoch: Epoch(number) }),
+        clock: Time(clock),
     };
     FeedState {
         sequence: Sequence(number),
@@ -81,12 +103,13 @@ fn feed(lanes: usize, name: &str, number: i64) -> FeedState {
 fn gate() -> GateState {
     let breaches = Breaches { unstamped: 1, repeated: 2, reordered: 3, moved: 4 };
     let [first_at, last_at, after] = [20, 30, 10].map(|ms| Some(Time(1_700_000_000_000 + ms)));
-    let passage = Passage { epoch: Epoch(2), position: LaneOffset(10), breaches, first_at, last_at, after };
+    let passage =
+        Passage { epoch: Epoch(2), position: LaneOffset(10), breaches, first_at, last_at, after, ..Passage::default() };
     GateState { partition: 3, sequence: Sequence(5), commits: 9, passages: vec![passage] }
 }
 
 fn presence() -> Presence {
-    let lanes = vec![LaneAck { lane: "green".into(), last_fed: fed(), in_flight: 12, behind: 3 }];
+    let lanes = vec![LaneAck { lane: "green".into(), last_fed: fed(), in_flight: 12, behind: 3, ..LaneAck::default() }];
     Presence {
         sent_at: Time(1_700_000_000_000),
         lanes: samples::lanes(Match::Header),
@@ -97,6 +120,7 @@ fn presence() -> Presence {
             unread: 2,
             lanes,
             replays: vec![replayed(7)],
+            served: SourceOffset(0),
         }],
         gates: vec![gate()],
         cannot_feed: None,
@@ -127,8 +151,22 @@ fn version_1_of_each_record_opens_whole() {
     assert_golden("presence.v1.bin", presence(), control::encode_presence, control::decode_presence);
     let floor = Floor { epoch: Epoch(2), inputs: vec![LaneOffset(5), LaneOffset(0)], results: vec![LaneOffset(3)] };
     assert_golden("floors.v1.bin", vec![floor], |floors| control::encode_floors(floors), control::decode_floors);
-    assert_golden("feed.v1.txt", feed(2, "green", 300), metadata::encode_feed, metadata::decode_feed);
+    assert_golden("feed.v1.txt", feed(2, "green", 300, 0), metadata::encode_feed, metadata::decode_feed);
     assert_golden("gate.v1.txt", gate(), metadata::encode_gate, metadata::decode_gate);
+}
+
+#[test]
+fn version_2_of_each_record_opens_whole() {
+    let (mut gate, mut presence) = (gate(), presence());
+    (gate.passages[0].window, gate.passages[0].late) = (Time(9000), Some(Range { partition: 3, from: 7, to: 9 }));
+    let ack = &mut presence.feeds[0].lanes[0];
+    (ack.epoch, ack.next, ack.clock, ack.front) = (Epoch(2), SourceOffset(80), Time(9100), Some(Time(9050)));
+    (presence.feeds[0].served, presence.gates) = (SourceOffset(83), vec![gate.clone()]);
+    presence.lanes = samples::lanes(Match::Window);
+    assert_golden("plan.v2.bin", stateful_plan(), control::encode_plan, control::decode_plan);
+    assert_golden("presence.v2.bin", presence, control::encode_presence, control::decode_presence);
+    assert_golden("feed.v2.txt", feed(2, "green", 300, 9100), metadata::encode_feed, metadata::decode_feed);
+    assert_golden("gate.v2.txt", gate, metadata::encode_gate, metadata::decode_gate);
 }
 
 #[test]
@@ -164,12 +202,12 @@ fn version_1_of_the_control_keys_opens_whole() {
 
 #[test]
 fn a_newer_version_and_foreign_metadata_are_named() {
-    assert!(matches!(control::decode_plan(&[2, 0, 0]), Err(CodecError::UnknownVersion(2))));
+    assert!(matches!(control::decode_plan(&[3, 0, 0]), Err(CodecError::UnknownVersion(3))));
     assert!(metadata::decode_feed(b"\0\xff").unwrap_err().to_string().contains("another program"));
 }
 
 #[test]
 fn the_largest_state_fits_in_kafkas_default_offset_metadata() {
-    let largest = feed(MAX_LANES, &"x".repeat(crate::config::MAX_NAME_CHARS), i64::MAX);
+    let largest = feed(MAX_LANES, &"x".repeat(crate::config::MAX_NAME_CHARS), i64::MAX, i64::MAX);
     assert!(metadata::encode_feed(&largest).unwrap().len() <= 4096);
 }

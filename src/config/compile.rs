@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::section::Section;
 use super::variables::Environment;
-use super::{KafkaSettings, LaneSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, tree, values};
+use super::{KafkaSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, lane, registry, tree, values};
 use crate::kafka::{Connection, properties};
-use crate::model::{Delivery, Lane, MAX_LANES, Match, PerInput, Results};
+use crate::model::{Delivery, MAX_LANES};
 use crate::switching::words;
 
 const MAX_PIPELINES: usize = 200;
@@ -22,6 +22,7 @@ pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, V
     let settings = Settings {
         kafka: kafka(root.section("kafka")),
         listen: http(root.section("http")),
+        registry: registry::registry(root.section("schema_registry")),
         pipelines: named(&mut root, "pipelines", MAX_PIPELINES, pipeline)
             .into_iter()
             .map(|p| (p.name.clone(), p))
@@ -96,13 +97,14 @@ fn http(mut section: Section) -> SocketAddr {
 
 fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
     section.require("lanes", "at least one lane");
-    let lanes = named(&mut section, "lanes", MAX_LANES, |lane_name, lane_section| lane(name, lane_name, lane_section));
+    let source = section.required("source", "the topic to read", values::topic).unwrap_or_default();
+    let lanes = named(&mut section, "lanes", MAX_LANES, |own, section| lane::lane(name, &source, own, section));
     let names: Vec<_> = lanes.iter().map(|settings| settings.lane.name.as_str()).collect();
     let deliveries = [("exactly-once", Delivery::ExactlyOnce), ("at-least-once", Delivery::AtLeastOnce)];
     let intervals = Duration::from_millis(1)..=Duration::from_secs(5);
     let settings = PipelineSettings {
         name: name.into(),
-        source: section.required("source", "the topic to read", values::topic).unwrap_or_default(),
+        source,
         sink: section.required("sink", "the topic for the results", values::topic).unwrap_or_default(),
         initial_lane: (section.required("initial_lane", "the lane that serves first", |text| match text {
             _ if names.is_empty() || names.contains(&text) => Ok(text.to_string()),
@@ -114,37 +116,16 @@ fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
             .optional("delivery", |text| values::choice(text, &deliveries))
             .unwrap_or(Delivery::ExactlyOnce),
         commit_interval: section.optional("commit_interval", |text| values::duration(text, intervals.clone())),
+        dead_letters: dead_letters(name, &mut section),
         lanes,
     };
-    section.optional("on_bad_record", |text| values::choice(text, &[("stop", ())]));
     section.close();
     settings
 }
 
-fn lane(pipeline: &str, name: &str, mut section: Section) -> LaneSettings {
-    let lane = Lane {
-        name: name.into(),
-        group: section.required("group", "the consumer group of the lane's job", values::label).unwrap_or_default(),
-        input: section.optional("input", values::topic).unwrap_or(format!("{pipeline}.{name}.in")),
-        output: section.optional("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
-        revision: section.optional("revision", values::label),
-        results: results(section.section("results")),
-        side_effects: section.optional("side_effects", values::boolean).unwrap_or_default(),
-    };
-    let max_in_flight = section.optional("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
-    section.close();
-    LaneSettings { lane, max_in_flight: max_in_flight.unwrap_or(LaneSettings::DEFAULT_MAX_IN_FLIGHT) }
-}
-
-fn results(mut section: Section) -> Results {
-    let matches = [("none", Match::None), ("header", Match::Header)];
-    let counts = [("one", PerInput::One), ("many", PerInput::Many)];
-    let results = Results {
-        matching: section.optional("match", |text| values::choice(text, &matches)).unwrap_or_default(),
-        per_input: section.optional("per_input", |text| values::choice(text, &counts)).unwrap_or_default(),
-        ordered: section.optional("ordered", values::boolean).unwrap_or_default(),
-        same_partition: section.optional("same_partition", values::boolean).unwrap_or_default(),
-    };
-    section.close();
-    results
+fn dead_letters(pipeline: &str, section: &mut Section) -> Option<String> {
+    let used =
+        section.optional("on_bad_record", |text| values::choice(text, &[("stop", false), ("dead-letter", true)]));
+    let topic = section.optional("dead_letter_topic", values::topic).unwrap_or(format!("{pipeline}.dead-letters"));
+    used.unwrap_or_default().then_some(topic)
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Problem, Settings};
+use crate::model::Lane;
 
 pub fn find(settings: &Settings) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -25,15 +26,31 @@ pub fn find(settings: &Settings) -> Vec<Problem> {
         }
     }
     for pipeline in settings.pipelines.values() {
+        if let Some((topic, key)) = pipeline.dead_letters.as_ref().map(|t| (t, pipeline.key("dead_letter_topic"))) {
+            if [&pipeline.source, &pipeline.sink, &settings.kafka.control_topic()].contains(&topic) {
+                problems.push(Problem::new(&key, "is the source, the sink or the control topic. Use another"));
+            }
+            uses.entry(topic.clone()).or_insert(key);
+        }
+    }
+    for pipeline in settings.pipelines.values() {
         for lane in pipeline.lanes.iter().map(|settings| &settings.lane) {
             let key = |key: &str| pipeline.key(&format!("lanes.{}.{key}", lane.name));
-            for (key, topic) in [(key("input"), &lane.input), (key("output"), &lane.output)] {
+            let input = (!lane.direct).then(|| (key("input"), &lane.input));
+            for (key, topic) in input.into_iter().chain([(key("output"), &lane.output)]) {
                 match uses.get(topic) {
                     Some(other) => {
                         problems.push(Problem::new(key, format!("is also {other}. A lane needs topics of its own")))
                     }
                     None => drop(uses.insert(topic.clone(), key)),
                 }
+            }
+            let rival = |other: &&Lane| other.direct && other.group == lane.group && other.name < lane.name;
+            if let Some(other) =
+                pipeline.lanes.iter().map(|settings| &settings.lane).find(rival).filter(|_| lane.direct)
+            {
+                let detail = format!("is also that of {}, and both read the source. Give each its own", other.name);
+                problems.push(Problem::new(key("group"), detail));
             }
             let ours = |name: &String| lane.group.starts_with(&settings.kafka.group(name, ""));
             if settings.pipelines.keys().any(ours) && [".pre", ".end"].iter().any(|role| lane.group.ends_with(role)) {

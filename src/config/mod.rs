@@ -2,6 +2,8 @@
 
 mod compile;
 mod conflicts;
+mod lane;
+mod registry;
 mod section;
 mod settings;
 #[cfg(test)]

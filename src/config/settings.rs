@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use crate::kafka::Connection;
 use crate::model::{Delivery, Lane};
+use crate::payload::RegistrySettings;
 
 #[derive(Clone, PartialEq)]
 pub struct Settings {
     pub kafka: KafkaSettings,
     pub listen: SocketAddr,
+    pub registry: Option<RegistrySettings>,
     pub pipelines: BTreeMap<String, PipelineSettings>,
 }
 
@@ -34,6 +36,8 @@ pub struct PipelineSettings {
     pub delivery: Delivery,
     /// `None` adapts to the load.
     pub commit_interval: Option<Duration>,
+    /// The topic for results whose window end cannot be read. `None` means that such a result stops the stream.
+    pub dead_letters: Option<String>,
     pub lanes: Vec<LaneSettings>,
 }
 
@@ -41,6 +45,8 @@ pub struct PipelineSettings {
 pub struct LaneSettings {
     pub lane: Lane,
     pub max_in_flight: i64,
+    /// How far apart in event time a replay may let the job's partitions get.
+    pub max_skew: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +54,13 @@ pub enum StartFrom {
     Earliest,
     Latest,
     Group(String),
+}
+
+impl Settings {
+    /// Whether the clients made for one can serve the other.
+    pub fn connects_as(&self, other: &Settings) -> bool {
+        self.kafka == other.kafka && self.registry == other.registry
+    }
 }
 
 impl KafkaSettings {

@@ -12,6 +12,7 @@ use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaResult;
 use rdkafka::types::RDKafkaErrorCode;
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::connection::Log;
 use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
@@ -130,6 +131,18 @@ impl Cluster {
     pub fn delete(&self, topics: &[&str]) -> Result<(), KafkaError> {
         let deleted = block_on(self.admin.delete_topics(topics, &options()));
         settle("delete topics".into(), deleted, RDKafkaErrorCode::UnknownTopicOrPartition)
+    }
+
+    /// Removes each partition's records below its offset in `ends`.
+    pub fn truncate(&self, topic: &str, ends: &[i64]) -> Result<(), KafkaError> {
+        let failed = |error| KafkaError::of(format!("truncate {topic}"), error);
+        let mut list = TopicPartitionList::new();
+        (0..)
+            .zip(ends)
+            .try_for_each(|(p, &end)| list.add_partition_offset(topic, p, Offset::Offset(end)))
+            .map_err(failed)?;
+        let starts = block_on(self.admin.delete_records(&list, &options())).map_err(failed)?;
+        starts.elements().iter().try_for_each(|entry| entry.error()).map_err(failed)
     }
 
     /// It is no error if somebody else has just done so.

@@ -8,6 +8,7 @@ mod connection;
 mod membership;
 #[allow(unsafe_code)]
 mod native;
+mod nudger;
 #[allow(unsafe_code)]
 mod offsets;
 pub mod plain;
@@ -25,9 +26,10 @@ use std::time::Duration;
 pub use cluster::{Cluster, TopicSpec};
 pub use connection::Connection;
 pub use membership::{Membership, Rebalance, Tenancy};
+pub use nudger::Nudger;
 pub use offsets::{Committed, Watermark};
 pub use reader::{Event, Reader};
-pub use record::{LANE_HEADER, Record, STAMP_HEADER};
+pub use record::{CAUSE_HEADER, LANE_HEADER, Record, STAMP_HEADER};
 pub use writer::{Commit, Target, Writer, Written};
 
 use crate::model::Partition;

@@ -1,6 +1,6 @@
 //! Asks for watermarks, and for any group's offsets without joining it. One request covers all partitions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use rdkafka::bindings as rd;
@@ -13,7 +13,7 @@ use super::cluster::QUERY_TIMEOUT;
 use super::connection::Log;
 use super::native::{self, Owned};
 use super::{Cluster, KafkaError};
-use crate::model::Partition;
+use crate::model::{Partition, Time};
 
 /// How long to wait for any result.
 const PATIENCE: Duration = QUERY_TIMEOUT.saturating_add(Duration::from_millis(500));
@@ -27,6 +27,8 @@ pub enum Watermark {
     /// Where the oldest open transaction begins, or else the end.
     Stable,
     End,
+    /// The first record whose timestamp is this or later, or else [`Watermark::Stable`].
+    From(Time),
 }
 
 #[derive(Clone, Debug)]
@@ -38,11 +40,20 @@ pub struct Committed {
 impl Cluster {
     /// One for each of the first `partitions`.
     pub fn watermarks(&self, topic: &str, partitions: i32, mark: Watermark) -> Result<Vec<i64>, KafkaError> {
-        let action = || format!("read the watermarks of {topic}");
+        // It is read first, so that no record which is written meanwhile gets passed over.
+        let ends = matches!(mark, Watermark::From(_)).then(|| self.watermarks(topic, partitions, Watermark::Stable));
+        let (ends, action) = (ends.transpose()?.unwrap_or_default(), || format!("read the watermarks of {topic}"));
         let partitions: Vec<_> = (0..partitions).collect();
-        let list = list(topic, &partitions, if mark == Watermark::Start { Offset::Beginning } else { Offset::End });
+        let wanted = match mark {
+            Watermark::Start => Offset::Beginning,
+            Watermark::Stable | Watermark::End => Offset::End,
+            Watermark::From(time) => Offset::Offset(time.0.max(0)),
+        };
+        let list = list(topic, &partitions, wanted);
         let isolation = match mark {
-            Watermark::Stable => rd::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED,
+            Watermark::Stable | Watermark::From(_) => {
+                rd::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
+            }
             Watermark::Start | Watermark::End => {
                 rd::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED
             }
@@ -70,8 +81,8 @@ impl Cluster {
                 (0..count).map(|i| rd::rd_kafka_ListOffsetsResultInfo_topic_partition(*infos.add(i))),
             )
         };
-        let offsets =
-            entries.map_err(|code| KafkaError::failed(action(), code))?.into_iter().map(|entry| Some(entry?.offset));
+        let entries = entries.map_err(|code| KafkaError::failed(action(), code))?.into_iter().enumerate();
+        let offsets = entries.map(|(index, entry)| entry.map(|entry| entry.offset).or(ends.get(index).copied()));
         offsets.collect::<Option<_>>().ok_or_else(|| KafkaError::failed(action(), "a partition gave no answer"))
     }
 
@@ -102,12 +113,58 @@ impl Cluster {
             return Ok(Vec::new());
         }
         let action = || format!("read the offsets of group {group} on {topic}");
-        let asker = self.group_client(group)?;
-        let (name, list) = (native::c_string(group)?, list(topic, partitions, Offset::Invalid));
+        let list = list(topic, partitions, Offset::Invalid);
+        // SAFETY: the entries are live while they are read.
+        let read = |entries: &[Entry]| unsafe { by_partition(partitions, entries.iter().map(std::ptr::from_ref)) };
+        self.group_offsets(group, Some(&list), stable, action, read)?.map_err(|code| match code {
+            RDKafkaErrorCode::UnstableOffsetCommit => KafkaError::Unstable(group.into()),
+            code => KafkaError::failed(action(), code),
+        })
+    }
+
+    /// The topics that a group has offsets on, or that its members are assigned.
+    pub fn topics_of(&self, group: &str) -> Result<BTreeSet<String>, KafkaError> {
+        let action = || format!("list the topics of group {group}");
+        // SAFETY: the entries are live while they are read.
+        let mut topics = self.group_offsets(group, None, false, action, |entries| unsafe { topics(entries) })?;
+        let (asker, name) = (self.group_client(group)?, native::c_string(group)?);
+        // SAFETY: the call copies the name. The results belong to the event, and are read while it lives.
+        unsafe {
+            let operation = rd::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS;
+            let event = call(asker.client(), NEVER, operation, action, |client, options, queue| {
+                rd::rd_kafka_DescribeConsumerGroups(client, [name.as_ptr()].as_mut_ptr(), 1, options, queue);
+                Ok(())
+            });
+            let event = event.inspect_err(|_| self.give_up(asker.clone()))?;
+            let (mut count, result) = (0, rd::rd_kafka_event_DescribeConsumerGroups_result(event.ptr()));
+            let groups = rd::rd_kafka_DescribeConsumerGroups_result_groups(result, &raw mut count);
+            // A group that does not exist, or is of another kind, is described with an error and no members.
+            let members = if count == 1 { rd::rd_kafka_ConsumerGroupDescription_member_count(*groups) } else { 0 };
+            for index in 0..members {
+                let member = rd::rd_kafka_ConsumerGroupDescription_member(*groups, index);
+                let assigned =
+                    rd::rd_kafka_MemberAssignment_partitions(rd::rd_kafka_MemberDescription_assignment(member));
+                topics.extend(self::topics(entries(assigned).unwrap_or_default()));
+            }
+        }
+        Ok(topics)
+    }
+
+    /// Shows `read` a group's offsets on the partitions of `list`, or on all that it has any on.
+    fn group_offsets<T>(
+        &self,
+        group: &str,
+        list: Option<&TopicPartitionList>,
+        stable: bool,
+        action: impl Fn() -> String + Copy,
+        read: impl FnOnce(&[Entry]) -> T,
+    ) -> Result<T, KafkaError> {
+        let (asker, name) = (self.group_client(group)?, native::c_string(group)?);
         // SAFETY: the request copies the name and the list, and the call copies the request. The results belong to the
         // event, and are read while it lives.
         let ask = || unsafe {
-            let request = rd::rd_kafka_ListConsumerGroupOffsets_new(name.as_ptr(), list.ptr());
+            let list = list.map_or(std::ptr::null_mut(), TopicPartitionList::ptr);
+            let request = rd::rd_kafka_ListConsumerGroupOffsets_new(name.as_ptr(), list);
             let request = Owned::new(request, rd::rd_kafka_ListConsumerGroupOffsets_destroy);
             let request = request.ok_or_else(|| KafkaError::failed(action(), "out of memory"))?;
             let operation = rd::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS;
@@ -120,16 +177,30 @@ impl Cluster {
             let groups = rd::rd_kafka_ListConsumerGroupOffsets_result_groups(result, &raw mut count);
             let result =
                 (count == 1).then(|| *groups).filter(|&result| rd::rd_kafka_group_result_error(result).is_null());
-            let found = result.and_then(|result| rd::rd_kafka_group_result_partitions(result).as_ref());
-            let found = found.ok_or_else(|| KafkaError::failed(action(), "the group gave no answer"))?;
-            Ok(by_partition(partitions, (0..found.cnt as usize).map(|i| found.elems.add(i).cast_const())))
+            let found = result.and_then(|result| entries(rd::rd_kafka_group_result_partitions(result)));
+            found.map(read).ok_or_else(|| KafkaError::failed(action(), "the group gave no answer"))
         };
-        let entries = ask().inspect_err(|_: &KafkaError| self.give_up(asker.clone()))?;
-        entries.map_err(|code| match code {
-            RDKafkaErrorCode::UnstableOffsetCommit => KafkaError::Unstable(group.into()),
-            code => KafkaError::failed(action(), code),
-        })
+        ask().inspect_err(|_: &KafkaError| self.give_up(asker.clone()))
     }
+}
+
+type Entry = rd::rd_kafka_topic_partition_t;
+
+/// # Safety
+/// `list` is null, or lives for `'a`.
+unsafe fn entries<'a>(list: *const rd::rd_kafka_topic_partition_list_t) -> Option<&'a [Entry]> {
+    // SAFETY: as promised by the caller. An empty list may have no array.
+    unsafe {
+        list.as_ref()
+            .map(|list| if list.cnt > 0 { std::slice::from_raw_parts(list.elems, list.cnt as usize) } else { &[] })
+    }
+}
+
+/// # Safety
+/// The entries are live.
+unsafe fn topics(entries: &[Entry]) -> BTreeSet<String> {
+    // SAFETY: as promised by the caller.
+    entries.iter().map(|entry| unsafe { native::text(entry.topic) }).collect()
 }
 
 /// Makes one admin call, which librdkafka ends after `timeout`. It waits no longer than [`PATIENCE`].
@@ -169,7 +240,7 @@ unsafe fn call(
 fn list(topic: &str, partitions: &[Partition], offset: Offset) -> TopicPartitionList {
     let mut list = TopicPartitionList::with_capacity(partitions.len());
     for &partition in partitions {
-        // Only a negative number is refused, and these offsets are named ones.
+        // Only a negative number is refused, and these offsets are named ones or times.
         let _ = list.add_partition_offset(topic, partition, offset);
     }
     list

@@ -3,6 +3,7 @@
 //! It uses librdkafka's simple consumer, whose stop has taken effect when it returns. An unassignment has not, and can
 //! undo the assignment that follows it.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
@@ -35,25 +36,47 @@ pub type Reading<'a> = (&'a str, Partition, Option<i64>);
 /// It reads each partition number from one topic at a time. Dropping it may take a while; see [`Reader::retire`].
 pub struct Reader {
     // Fields drop in this order, and all of these must go before the consumer does.
-    batch: VecDeque<Owned<rd::rd_kafka_message_t>>,
-    queue: Owned<rd::rd_kafka_queue_t>,
+    shared: Inbox,
+    /// One for each partition, if they are read apart.
+    apart: Option<BTreeMap<Partition, Inbox>>,
     topics: BTreeMap<String, Owned<rd::rd_kafka_topic_t>>,
     consumer: BaseConsumer<Log>,
     assigned: BTreeMap<Partition, String>,
     kept_house: Instant,
 }
 
+/// What has been fetched, and not yet given out.
+struct Inbox {
+    batch: VecDeque<Owned<rd::rd_kafka_message_t>>,
+    queue: Owned<rd::rd_kafka_queue_t>,
+}
+
 impl Reader {
     /// A partition's first record and the news of its end can each take `long_poll`.
     pub fn new(connection: &Connection, long_poll: Duration) -> Result<Self, KafkaError> {
+        Self::with_prefetch(connection, long_poll, ["30000", "8192", "524288"])
+    }
+
+    /// Its partitions are read one by one, with [`Reader::peek_in`], and one that is left waits alone.
+    pub fn apart(connection: &Connection, long_poll: Duration) -> Result<Self, KafkaError> {
+        let mut reader = Self::with_prefetch(connection, long_poll, ["5000", "1024", "262144"])?;
+        reader.apart = Some(BTreeMap::new());
+        Ok(reader)
+    }
+
+    /// Prefetching into an inbox stops at `records` or at `kbytes`, plus one fetch of `bytes` for each partition.
+    fn with_prefetch(
+        connection: &Connection,
+        long_poll: Duration,
+        [records, kbytes, bytes]: [&str; 3],
+    ) -> Result<Self, KafkaError> {
         let long_poll = long_poll.as_millis().to_string();
         let tuning = [
             ("fetch.wait.max.ms", long_poll.as_str()),
-            // Prefetching stops at either of these limits, plus one fetch.
-            ("queued.min.messages", "30000"),
-            ("queued.max.messages.kbytes", "8192"),
+            ("queued.min.messages", records),
+            ("queued.max.messages.kbytes", kbytes),
             ("fetch.max.bytes", "2097152"),
-            ("max.partition.fetch.bytes", "524288"),
+            ("max.partition.fetch.bytes", bytes),
             ("fetch.queue.backoff.ms", "2"),
             ("fetch.error.backoff.ms", "50"),
             ("check.crcs", "true"),
@@ -70,9 +93,9 @@ impl Reader {
         let consumer: BaseConsumer<Log> = (connection.config(&tuning, &required).create_with_context(Log::default()))
             .map_err(|error| KafkaError::of("create a consumer", error))?;
         Ok(Reader {
-            batch: VecDeque::new(),
-            // SAFETY: the queue is dropped before the consumer.
-            queue: unsafe { native::queue(consumer.client().native_ptr()) }?,
+            // SAFETY: the inbox is dropped before the consumer.
+            shared: unsafe { Inbox::new(consumer.client().native_ptr()) }?,
+            apart: None,
             topics: BTreeMap::new(),
             consumer,
             assigned: BTreeMap::new(),
@@ -105,8 +128,15 @@ impl Reader {
         for (topic, partition, offset) in readings {
             self.prepare(topic)?;
             let (handle, offset) = (self.topics[topic].ptr(), offset.unwrap_or(BEGINNING));
+            let client = self.client();
+            let inbox = match self.apart.as_mut().map(|inboxes| inboxes.entry(partition)) {
+                None => &self.shared,
+                Some(Entry::Occupied(known)) => known.into_mut(),
+                // SAFETY: the inbox is dropped before the consumer.
+                Some(Entry::Vacant(place)) => place.insert(unsafe { Inbox::new(client) }?),
+            };
             // SAFETY: the handle and the queue are live until the partition has been stopped.
-            let status = unsafe { rd::rd_kafka_consume_start_queue(handle, partition, offset, self.queue.ptr()) };
+            let status = unsafe { rd::rd_kafka_consume_start_queue(handle, partition, offset, inbox.queue.ptr()) };
             checked(status, || format!("read {topic} partition {partition}"))?;
             self.assigned.insert(partition, topic.into());
         }
@@ -119,7 +149,7 @@ impl Reader {
             let Some(topic) = self.assigned.remove(&partition) else { continue };
             // SAFETY: the messages and the handle are live, and this partition was started on it.
             let status = unsafe {
-                self.batch.retain(|message| (*message.ptr()).partition != partition);
+                self.inbox(partition).batch.retain(|message| (*message.ptr()).partition != partition);
                 rd::rd_kafka_consume_stop(self.topics[&topic].ptr(), partition)
             };
             checked(status, || format!("stop reading {topic} partition {partition}"))?;
@@ -141,49 +171,30 @@ impl Reader {
         self.assigned.keys().copied()
     }
 
+    fn inbox(&mut self, partition: Partition) -> &mut Inbox {
+        self.apart.as_mut().and_then(|inboxes| inboxes.get_mut(&partition)).unwrap_or(&mut self.shared)
+    }
+
     /// The next event, which stays the next until [`Reader::advance`].
     pub fn peek(&mut self, wait: Duration) -> Result<Option<Event<'_>>, KafkaError> {
-        if self.batch.is_empty() {
-            self.refill(wait);
+        if self.shared.batch.is_empty() {
+            self.keep_house();
         }
-        let Some(message) = self.batch.front().map(Owned::ptr) else { return Ok(None) };
-        // SAFETY: the message stays in the batch for as long as `self` is borrowed.
-        unsafe {
-            let rd::rd_kafka_message_t { err, partition, offset, .. } = *message;
-            let topic = || self.assigned.get(&partition).cloned().unwrap_or_default();
-            match err {
-                RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR => Ok(Some(Event::Record(Record::new(message)))),
-                RDKafkaRespErr::RD_KAFKA_RESP_ERR__PARTITION_EOF => Ok(Some(Event::End { partition, offset })),
-                RDKafkaRespErr::RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET => {
-                    Err(KafkaError::Gone { topic: topic(), partition, offset })
-                }
-                _ => Err(KafkaError::failed(
-                    format!("read {} partition {partition}", topic()),
-                    native::text(rd::rd_kafka_message_errstr(message)),
-                )),
-            }
-        }
+        self.shared.peek(wait, &self.assigned)
     }
 
     pub fn advance(&mut self) {
-        self.batch.pop_front();
+        self.shared.batch.pop_front();
     }
 
-    fn refill(&mut self, wait: Duration) {
-        self.keep_house();
-        let mut messages = [std::ptr::null_mut(); BATCH];
-        // SAFETY: the array has room for the count that is asked for, and each message that is returned is ours.
-        unsafe {
-            let mut take =
-                |wait, most| rd::rd_kafka_consume_batch_queue(self.queue.ptr(), wait, messages.as_mut_ptr(), most);
-            // A batch that is given time waits until it is full.
-            let count = match take(0, BATCH) {
-                ..=0 if !wait.is_zero() => take(native::millis(wait), 1),
-                count => count,
-            };
-            let taken = messages.into_iter().take(usize::try_from(count).unwrap_or(0));
-            self.batch.extend(taken.filter_map(|message| Owned::new(message, rd::rd_kafka_message_destroy)));
-        }
+    /// The same for one partition of a reader that reads them apart. It never waits.
+    pub fn peek_in(&mut self, partition: Partition) -> Result<Option<Event<'_>>, KafkaError> {
+        let inbox = self.apart.as_mut().and_then(|inboxes| inboxes.get_mut(&partition));
+        inbox.map_or(Ok(None), |inbox| inbox.peek(Duration::ZERO, &self.assigned))
+    }
+
+    pub fn advance_in(&mut self, partition: Partition) {
+        self.inbox(partition).batch.pop_front();
     }
 
     /// Serves the client's log. Call it now and then while not reading.
@@ -206,6 +217,54 @@ impl Reader {
             rd::rd_kafka_get_watermark_offsets(self.client(), topic.as_ptr(), partition, &raw mut start, &raw mut end)
         };
         (end >= 0).then_some(end)
+    }
+}
+
+impl Inbox {
+    /// # Safety
+    /// `client` is live, and outlives the inbox.
+    unsafe fn new(client: *mut rd::rd_kafka_t) -> Result<Self, KafkaError> {
+        // SAFETY: as promised by the caller.
+        Ok(Inbox { batch: VecDeque::new(), queue: unsafe { native::queue(client) }? })
+    }
+
+    fn peek(&mut self, wait: Duration, topics: &BTreeMap<Partition, String>) -> Result<Option<Event<'_>>, KafkaError> {
+        if self.batch.is_empty() {
+            self.refill(wait);
+        }
+        let Some(message) = self.batch.front().map(Owned::ptr) else { return Ok(None) };
+        // SAFETY: the message stays in the batch for as long as `self` is borrowed.
+        unsafe {
+            let rd::rd_kafka_message_t { err, partition, offset, .. } = *message;
+            let topic = || topics.get(&partition).cloned().unwrap_or_default();
+            match err {
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR => Ok(Some(Event::Record(Record::new(message)))),
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR__PARTITION_EOF => Ok(Some(Event::End { partition, offset })),
+                RDKafkaRespErr::RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET => {
+                    Err(KafkaError::Gone { topic: topic(), partition, offset })
+                }
+                _ => Err(KafkaError::failed(
+                    format!("read {} partition {partition}", topic()),
+                    native::text(rd::rd_kafka_message_errstr(message)),
+                )),
+            }
+        }
+    }
+
+    fn refill(&mut self, wait: Duration) {
+        let mut messages = [std::ptr::null_mut(); BATCH];
+        // SAFETY: the array has room for the count that is asked for, and each message that is returned is ours.
+        unsafe {
+            let mut take =
+                |wait, most| rd::rd_kafka_consume_batch_queue(self.queue.ptr(), wait, messages.as_mut_ptr(), most);
+            // A batch that is given time waits until it is full.
+            let count = match take(0, BATCH) {
+                ..=0 if !wait.is_zero() => take(native::millis(wait), 1),
+                count => count,
+            };
+            let taken = messages.into_iter().take(usize::try_from(count).unwrap_or(0));
+            self.batch.extend(taken.filter_map(|message| Owned::new(message, rd::rd_kafka_message_destroy)));
+        }
     }
 }
 

@@ -13,6 +13,8 @@ use crate::model::Partition;
 /// The names of laneswitch's own headers. No record is copied with the ones that it came with.
 pub const STAMP_HEADER: &CStr = c"laneswitch-id";
 pub const LANE_HEADER: &CStr = c"laneswitch-lane";
+/// Says where a dead letter comes from, and why it is one.
+pub const CAUSE_HEADER: &CStr = c"laneswitch-cause";
 
 #[derive(Clone, Copy)]
 pub struct Record<'a>(&'a rd::rd_kafka_message_t);

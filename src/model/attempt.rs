@@ -47,7 +47,7 @@ pub enum Stage {
     Gather,
     /// The old lane serves while the new one warms up, or finishes what earlier attempts left it.
     Prepare,
-    /// The old lane is not fed, and drains or is held. This can still be undone without a trace.
+    /// The old lane drains, or its results are held. This can still be undone without a trace.
     Cut,
     Commit,
     Abort,
@@ -56,7 +56,12 @@ pub enum Stage {
 impl Attempt {
     /// Whether the new lane must be paused and fenced at the cut, to tell its warm-up's results from the real ones.
     pub fn fences_new_lane(&self) -> bool {
-        self.variant.warm_up == WarmUp::Before && !self.by_stamp
+        self.variant.warm_up == WarmUp::Before && !self.by_stamp && !self.by_window()
+    }
+
+    /// Whether the cut is a window end. Then both lanes have windows.
+    pub fn by_window(&self) -> bool {
+        self.new.lane.windows.is_some()
     }
 
     pub fn feeds_during_cut(&self) -> bool {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Aggregate, Windows};
+
 /// Keeps a partition's cursors inside the 4,096 bytes that Kafka allows for offset metadata.
 pub const MAX_LANES: usize = 16;
 
@@ -22,6 +24,14 @@ pub struct Lane {
     /// Whether it must never be fed an input that another lane also gets.
     pub side_effects: bool,
     pub revision: Option<String>,
+    /// At most one of these two is set, and `windows` exactly if its results match by window.
+    #[serde(default)]
+    pub aggregate: Option<Aggregate>,
+    #[serde(default)]
+    pub windows: Option<Windows>,
+    /// Whether its input is the source, which its job reads by itself.
+    #[serde(default)]
+    pub direct: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +50,7 @@ pub enum Match {
     #[default]
     None,
     Header,
+    Window,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,14 +73,30 @@ pub struct Breaches {
 impl Lane {
     /// The configuration keys in which two definitions differ. `revision` is only a label, so it is not among them.
     pub fn differences(&self, other: &Lane) -> Vec<&'static str> {
+        let end = |lane: &Lane| lane.windows.as_ref().map(|windows| windows.end.clone());
         let keys = [
             ("input", self.input != other.input),
             ("output", self.output != other.output),
             ("group", self.group != other.group),
-            ("results", self.results != other.results),
+            ("state", !self.has_state_of(other)),
+            ("results", self.results != other.results || end(self) != end(other)),
             ("side_effects", self.side_effects != other.side_effects),
         ];
         keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
+    }
+
+    pub fn has_state_of(&self, other: &Lane) -> bool {
+        let shape = |lane: &Lane| lane.windows.as_ref().map(|w| (w.size_ms, w.slide_ms, w.grace_ms));
+        self.aggregate == other.aggregate && shape(self) == shape(other)
+    }
+
+    pub fn has_state(&self) -> bool {
+        self.aggregate.is_some() || self.windows.is_some()
+    }
+
+    /// Whether we feed it and must do so exactly, from its own cursor (invariant 3).
+    pub fn continues(&self) -> bool {
+        self.has_state() && !self.direct
     }
 
     /// Stands for the input topic's name where there is no room for it (FNV-1a).
@@ -88,6 +115,9 @@ impl Lane {
             results: Results { matching, ..Results::default() },
             side_effects: false,
             revision: None,
+            aggregate: None,
+            windows: (matching == Match::Window).then(|| Windows::sample(1000, 1000)),
+            direct: false,
         }
     }
 }

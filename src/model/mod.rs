@@ -9,6 +9,7 @@ mod presence;
 mod progress;
 mod replay;
 mod stamp;
+mod state;
 mod switch;
 mod time;
 mod variant;
@@ -25,6 +26,7 @@ pub use replay::{
     Stretch, Wanted,
 };
 pub use stamp::{Stamp, StampKind};
-pub use switch::{Idempotency, Incident, Request, Switch, SwitchState};
+pub use state::{Aggregate, Ledger, Windows};
+pub use switch::{Idempotency, Incident, Request, Reset, Switch, SwitchState};
 pub use time::Time;
 pub use variant::{HandOver, Hazard, Phase, Start, Stop, Variant, WarmUp};

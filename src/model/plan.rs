@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Phase, Replay, ReplayReport, Sequence, SourceOffset, Stage,
-    Start, Stop, Switch, Time, WarmUp,
+    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Replay, ReplayReport, Sequence,
+    SourceOffset, Stage, Start, Stop, Switch, Time, WarmUp,
 };
 
 pub const HISTORY_KEPT: usize = 100;
@@ -34,6 +34,9 @@ pub struct Plan {
     pub switches: Vec<Switch>,
     /// Newest first.
     pub replay_reports: Vec<ReplayReport>,
+    /// For the lanes that were last fed or reset, latest first.
+    #[serde(default)]
+    pub ledgers: Vec<Ledger>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +66,12 @@ pub struct Tenure {
     pub start: Vec<LaneOffset>,
     /// Whether its results pass while the lane before it still drains.
     pub overtakes: bool,
+    /// Where in the source a stateful lane's feeding begins. Empty means with the first input that no lane owns.
+    #[serde(default)]
+    pub resume: Vec<SourceOffset>,
+    /// It owns the windows that end later than this. Until `Commit`, the cut may not be earlier.
+    #[serde(default)]
+    pub after: Time,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,8 +80,14 @@ pub struct Leaving {
     /// Where its output is closed: H from a fence, or G where the end nodes stopped. Empty while it drains.
     pub end: Vec<LaneOffset>,
     pub stop: Stop,
-    /// The plan that replaced it.
+    /// The plan from which it is no longer fed, or that replaced it if it still is.
     pub since: Sequence,
+    /// T: the last window end that it owns.
+    #[serde(default)]
+    pub until: Option<Time>,
+    /// From here on the next lane's windows pass beside any of its own that come late. Empty until known.
+    #[serde(default)]
+    pub change_over: Vec<LaneOffset>,
 }
 
 /// Where a former lane's output was closed. Results at or above it are strays.
@@ -83,6 +98,9 @@ pub struct Seal {
     pub offsets: Vec<LaneOffset>,
     pub stop: Stop,
     pub at: Time,
+    /// Only windows up to this end were its own.
+    #[serde(default)]
+    pub until: Option<Time>,
 }
 
 /// What PRE should do for one lane.
@@ -93,6 +111,8 @@ pub struct Feed {
     pub feeding: Feeding,
     /// Whether its shadow copies may run ahead of a serving lane that takes no more.
     pub may_overtake: bool,
+    /// As in [`Tenure::resume`].
+    pub resume: Vec<SourceOffset>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,9 +134,29 @@ pub struct Pass {
     pub end: Vec<LaneOffset>,
     /// Whether it must stay where it is for now.
     pub held: bool,
+    /// These two are as in [`Leaving`].
+    pub until: Option<Time>,
+    pub change_over: Vec<LaneOffset>,
+}
+
+impl Leaving {
+    pub fn new(tenure: &Tenure, end: Vec<LaneOffset>, stop: Stop, since: Sequence) -> Self {
+        Leaving { tenure: tenure.clone(), end, stop, since, until: None, change_over: Vec::new() }
+    }
+
+    /// A job closes its last windows only if it is fed beyond them.
+    pub fn is_fed(&self) -> bool {
+        self.until.is_some() && self.end.is_empty()
+    }
 }
 
 impl Tenure {
+    /// Nothing is known yet of where it begins.
+    pub fn new(lane: Lane, epoch: Epoch) -> Self {
+        let (first_inputs, start, resume, after) = Default::default();
+        Tenure { lane, epoch, first_inputs, start, overtakes: false, resume, after }
+    }
+
     /// The floor from which it begins.
     pub fn floor(&self) -> Floor {
         Floor { epoch: self.epoch, inputs: self.first_inputs.clone(), results: self.start.clone() }
@@ -162,6 +202,17 @@ impl Plan {
         lanes.into_iter()
     }
 
+    pub fn ledger(&self, lane: &str) -> Option<&Ledger> {
+        self.ledgers.iter().find(|ledger| ledger.lane.name == lane)
+    }
+
+    /// Replaces a lane's ledger. As many are kept as there are cursors.
+    pub fn enter(&mut self, ledger: Ledger) {
+        self.ledgers.retain(|other| other.lane.name != ledger.lane.name);
+        self.ledgers.insert(0, ledger);
+        self.ledgers.truncate(MAX_LANES);
+    }
+
     pub fn unfinished(&self) -> Option<&Switch> {
         self.attempt.as_ref().and(self.switches.first())
     }
@@ -180,38 +231,49 @@ impl Plan {
         self.attempt.is_none() && self.leaving.is_empty()
     }
 
-    /// The lanes to feed. The first one leads: it alone sets the pace of the shared read.
+    /// The lanes to feed. Unless it is a shadow, the first one leads: it alone sets the pace of the shared read.
     pub fn feeds(&self) -> Vec<Feed> {
-        let may_overtake = self.attempt.as_ref().is_some_and(|attempt| attempt.variant.stop == Stop::Immediate);
         let feed = |tenure: &Tenure, feeding| Feed {
             lane: tenure.lane.clone(),
             epoch: tenure.epoch,
             feeding,
-            may_overtake: may_overtake && feeding == Feeding::Shadow,
+            may_overtake: false,
+            resume: tenure.resume.clone(),
         };
-        let serving = feed(&self.serving, Feeding::Live);
-        let Some(attempt) = &self.attempt else { return vec![serving] };
+        let closing = self.leaving.iter().filter(|leaving| leaving.is_fed());
+        let mut feeds = vec![feed(&self.serving, Feeding::Live)];
+        feeds.extend(closing.map(|leaving| feed(&leaving.tenure, Feeding::Shadow)));
+        let Some(attempt) = &self.attempt else { return feeds };
+        // An aggregate that ran ahead would have taken in inputs whose results nobody delivers.
+        let may_overtake = attempt.variant.stop == Stop::Immediate && attempt.new.lane.aggregate.is_none();
+        let warming = Feed { may_overtake, ..feed(&attempt.new, Feeding::Shadow) };
         match attempt.stage {
-            Stage::Prepare if attempt.variant.warm_up == WarmUp::Before => {
-                vec![serving, feed(&attempt.new, Feeding::Shadow)]
+            Stage::Cut if attempt.new.lane.aggregate.is_some() => return vec![warming],
+            Stage::Cut if !attempt.by_window() => {
+                return Vec::from_iter(attempt.feeds_during_cut().then(|| feed(&attempt.new, Feeding::Trial)));
             }
-            Stage::Cut if attempt.feeds_during_cut() => vec![feed(&attempt.new, Feeding::Trial)],
-            Stage::Cut => vec![],
-            Stage::Gather | Stage::Prepare | Stage::Commit | Stage::Abort => vec![serving],
+            Stage::Prepare | Stage::Cut if attempt.variant.warm_up == WarmUp::Before => feeds.push(warming),
+            _ => {}
         }
+        feeds
     }
 
     /// What to pass to the sink, in order.
     pub fn passes(&self) -> Vec<Pass> {
         let attempt = self.attempt.as_ref();
-        let stopped = attempt.is_some_and(|a| (a.stage, a.variant.stop) == (Stage::Cut, Stop::Immediate));
-        let leaving = (self.leaving.iter()).map(|leaving| Pass {
-            tenure: leaving.tenure.clone(),
-            end: leaving.end.clone(),
+        let stopped =
+            attempt.is_some_and(|a| a.stage == Stage::Cut && (a.variant.stop == Stop::Immediate || a.by_window()));
+        let leaving = self.leaving.iter().cloned().map(|Leaving { tenure, end, until, change_over, .. }| Pass {
+            tenure,
+            end,
             held: stopped,
+            until,
+            change_over,
         });
         let held = stopped || attempt.is_some_and(|attempt| attempt.held);
-        leaving.chain([Pass { tenure: self.serving.clone(), end: Vec::new(), held }]).collect()
+        let serving =
+            Pass { tenure: self.serving.clone(), end: Vec::new(), held, until: None, change_over: Vec::new() };
+        leaving.chain([serving]).collect()
     }
 
     pub fn phase(&self) -> Option<Phase> {

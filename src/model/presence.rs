@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Epoch, Fed, GateState, Lane, Partition, Replayed, Sequence, Time};
+use super::{Epoch, Fed, GateState, Lane, Partition, Replayed, Sequence, SourceOffset, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Presence {
@@ -38,9 +38,11 @@ pub struct FeedAck {
     pub unread: i64,
     pub lanes: Vec<LaneAck>,
     pub replays: Vec<Replayed>,
+    #[serde(default)]
+    pub served: SourceOffset,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LaneAck {
     pub lane: String,
     pub last_fed: Option<Fed>,
@@ -48,6 +50,16 @@ pub struct LaneAck {
     pub in_flight: i64,
     /// Source offsets that the shared read has passed and this lane has yet to get by replay.
     pub behind: i64,
+    /// These three are its cursor's.
+    #[serde(default)]
+    pub epoch: Epoch,
+    #[serde(default)]
+    pub next: SourceOffset,
+    #[serde(default)]
+    pub clock: Time,
+    /// While it is behind, the event time that its other partitions should keep level with.
+    #[serde(default)]
+    pub front: Option<Time>,
 }
 
 impl FeedAck {

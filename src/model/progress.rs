@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breaches, Epoch, Feeding, LaneOffset, Partition, Replayed, Sequence, SourceOffset, Time};
+use super::{Breaches, Epoch, Feeding, LaneOffset, Partition, Range, Replayed, Sequence, SourceOffset, Time};
 
 /// PRE's state for one source partition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct Cursor {
     pub next: SourceOffset,
     /// L: the last data record in the lane's input.
     pub last_fed: Option<Fed>,
+    /// The latest timestamp that it has been fed.
+    #[serde(default)]
+    pub clock: Time,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +60,12 @@ pub struct Passage {
     pub first_at: Option<Time>,
     pub last_at: Option<Time>,
     pub after: Option<Time>,
+    /// The latest window end that has passed.
+    #[serde(default)]
+    pub window: Time,
+    /// Where in the lane's output the windows lie that passed after a later tenure's.
+    #[serde(default)]
+    pub late: Option<Range>,
 }
 
 impl GateState {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hazard, Measured, Range, Replay, Time, Variant};
+use super::{Hazard, Measured, Range, Replay, SourceOffset, Time, Variant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -20,6 +20,14 @@ pub struct Request {
     pub actor: String,
     pub reason: Option<String>,
     pub idempotency: Option<Idempotency>,
+}
+
+/// A declaration that an idle lane's job starts again.
+#[derive(Clone, Debug, Default)]
+pub struct Reset {
+    pub lane: String,
+    /// The source offsets that its state reaches up to, or none if that is empty.
+    pub state_at: Option<Vec<SourceOffset>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -99,6 +99,11 @@ impl Variant {
         Phase::ALL.into_iter().filter(has).collect()
     }
 
+    /// Whether the new lane's results pass while the old lane drains.
+    pub fn overtakes(self) -> bool {
+        (self.stop, self.start) == (Stop::Drain, Start::Immediate)
+    }
+
     /// Whether some input can reach both lanes. After a warm-up during the drain, an abort would bring that about.
     pub fn shares_input(self) -> bool {
         self.warm_up != WarmUp::None || self.hand_over != HandOver::None

@@ -1,5 +1,6 @@
 //! One replica: connects, starts the pipelines that its file names, follows changes to that file, and takes requests.
 
+mod advice;
 pub mod preflight;
 mod provision;
 mod reload;

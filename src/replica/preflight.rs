@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::advice;
 use super::topics::{self, TopicSettings};
 use crate::config::{KafkaSettings, PipelineSettings, Problem, Settings, StartFrom};
 use crate::kafka::{Cluster, KafkaError, TopicSpec, Watermark};
 use crate::model::{Plan, SourceOffset};
+use crate::payload::Registry;
 use crate::roles::PRE;
 use crate::roles::control::{Control, ControlError};
 use crate::switching::words;
@@ -30,9 +32,11 @@ pub fn everything(settings: &Settings) -> Result<Findings, ControlError> {
         let found = pipeline(&cluster, &settings.kafka, settings_of, plan)?;
         all.errors.extend(board.unreadable().map(|why| Problem::new(settings_of.key("source"), why)));
         all.errors.extend(plan.into_iter().flat_map(|plan| contradictions(settings_of, plan)).chain(found.errors));
-        all.warnings.extend(found.warnings);
+        all.warnings.extend(found.warnings.into_iter().chain(advice::on_jobs(&cluster, settings_of)?));
         all.missing.extend(found.missing);
     }
+    let unreachable = settings.registry.as_ref().and_then(|registry| Registry::new(registry).probe().err());
+    all.errors.extend(unreachable.map(|error| Problem::new("schema_registry", error.to_string())));
     // All topics get the same settings, so one refusal stands for the others.
     let refusal = all.missing.iter().find_map(|spec| cluster.vet(spec).err());
     all.errors.extend(refusal.map(|error| Problem::new("kafka.topics", error.to_string())));
@@ -98,7 +102,14 @@ pub(super) fn pipeline(
 
     let sink =
         Use { key: "sink".into(), topic: &settings.sink, like: ("sink", sinks), planned: None, in_use: plan.is_some() };
-    let mut uses = vec![sink];
+    let dead_letters = settings.dead_letters.as_ref().map(|topic| Use {
+        key: "dead_letter_topic".into(),
+        topic,
+        planned: plan.map(Plan::sink_partitions),
+        in_use: false,
+        ..sink
+    });
+    let mut uses: Vec<_> = [sink].into_iter().chain(dead_letters).collect();
     for lane in settings.lanes.iter().map(|settings| &settings.lane) {
         let in_use = |topic: &String| {
             plan.is_some_and(|plan| plan.lanes_in_use().any(|l| [&l.input, &l.output].contains(&topic)))
@@ -108,7 +119,7 @@ pub(super) fn pipeline(
             ("output", &lane.output, ("sink", sinks), plan.map(Plan::sink_partitions)),
         ];
         let key = |end| format!("lanes.{}.{end}", lane.name);
-        uses.extend(ends.map(|(end, topic, like, planned)| Use {
+        uses.extend(ends.into_iter().skip(lane.direct.into()).map(|(end, topic, like, planned)| Use {
             key: key(end),
             topic,
             like,
@@ -119,6 +130,8 @@ pub(super) fn pipeline(
     for usage in uses {
         findings.examine(cluster, kafka, &source, &settings.key(&usage.key), &usage)?;
     }
+    let starts = cluster.watermarks(&settings.source, sources, Watermark::Start)?;
+    findings.warnings.extend(advice::on_state(settings, &source, starts.iter().any(|&start| start > 0)));
     if plan.is_none() {
         let ours = kafka.group(&settings.name, PRE);
         if cluster.committed(&ours, &settings.source, sources)?.iter().any(Option::is_some) {

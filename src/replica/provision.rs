@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Replica;
 use super::preflight::{self, Findings};
-use crate::config::{KafkaSettings, PipelineSettings, Problem};
+use crate::config::{PipelineSettings, Problem, Settings};
 use crate::kafka::{Cluster, KafkaError, Watermark};
 use crate::model::{Hazard, LaneOffset, SwitchState};
+use crate::payload::Registry;
 use crate::roles::Shared;
 use crate::roles::control::{Control, ControlError};
 use crate::switching::planner;
@@ -44,11 +45,13 @@ impl Setback {
     }
 }
 
-pub fn connect(replica: &Replica, kafka: &KafkaSettings) -> Result<Shared, Setback> {
+pub fn connect(replica: &Replica, Settings { kafka, registry, .. }: &Settings) -> Result<Shared, Setback> {
     let cluster = Arc::new(Cluster::connect(&kafka.connection)?);
     create(&cluster, &fit(preflight::control_topic(&cluster, kafka)?)?)?;
     let control = Arc::new(Control::follow(cluster.clone(), kafka)?);
-    Ok(Shared { replica: replica.id.clone(), kafka: kafka.clone(), cluster, control, metrics: replica.metrics.clone() })
+    let (metrics, registry) =
+        (replica.metrics.clone(), registry.as_ref().map(|settings| Arc::new(Registry::new(settings))));
+    Ok(Shared { replica: replica.id.clone(), kafka: kafka.clone(), cluster, control, metrics, registry })
 }
 
 /// Checks a pipeline's settings, and changes nothing.

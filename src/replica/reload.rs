@@ -54,8 +54,8 @@ pub fn admit(replica: &Replica, old: &Settings, new: &Settings) -> Result<Option
     let shared = match current {
         _ if !problems.is_empty() => return Err(problems),
         None => return Ok(None),
-        Some(shared) if old.kafka == new.kafka => shared,
-        Some(_) => provision::connect(replica, &new.kafka).map_err(|setback| setback.details())?,
+        Some(shared) if old.connects_as(new) => shared,
+        Some(_) => provision::connect(replica, new).map_err(|setback| setback.details())?,
     };
     let removed = old.pipelines.keys().filter(|name| !new.pipelines.contains_key(*name));
     problems.extend(removed.filter(|name| shared.control.board(name).plan().is_some()).map(|name| {

@@ -1,10 +1,10 @@
 //! Carries out requests. Any replica can, because a plan is changed by compare-and-set on the control topic.
 
 use super::Replica;
-use crate::model::{Lane, Plan, ReplayRequest, Request, SwitchState};
+use crate::model::{Plan, ReplayRequest, Request, Reset, SwitchState};
 use crate::roles::{Answers, Shared};
 use crate::switching::board::Board;
-use crate::switching::planner::{self, Grant, Proposal, Refusal};
+use crate::switching::planner::{self, Decision, Desk, Grant, Proposal, Refusal, Setback};
 use crate::sync;
 
 /// A proposal loses only when another wins, so a few rounds are plenty.
@@ -16,15 +16,17 @@ pub enum RequestError {
     Refused(#[from] Refusal),
     #[error("{0}. The request may yet take effect: see the status, or repeat it with the same Idempotency-Key")]
     Unsure(String),
+    #[error("{0}. The lane is only half reset, and cannot be switched to. Reset it again")]
+    HalfReset(String),
 }
 
 impl Replica {
     /// Gives the switch's id once the request is durable.
     pub fn switch(&self, pipeline: &str, request: &Request) -> Result<String, RequestError> {
-        let (lanes, mut superseded) = (self.lanes(pipeline), false);
-        let grant = self.grant(pipeline, |_, board, plan| {
-            superseded = plan.attempt.is_some();
-            planner::request(plan, board, &lanes, request, &sync::unique(), sync::now())
+        let (id, mut superseded) = (sync::unique(), false);
+        let grant = self.grant(pipeline, |desk| {
+            superseded = desk.plan.attempt.is_some();
+            planner::request(desk, request, &id)
         })?;
         let switches = grant.plan.iter().flat_map(|plan| &plan.switches);
         if let Some(switch) = switches.clone().next() {
@@ -38,12 +40,11 @@ impl Replica {
 
     /// Shows `view` what a request would be decided from, and changes nothing.
     pub fn consider<T>(&self, pipeline: &str, request: &Request, view: fn(&Proposal) -> T) -> Result<T, Refusal> {
-        let (board, lanes) = (self.current()?.control.board(pipeline), self.lanes(pipeline));
-        Ok(view(&Proposal::new(plan_of(pipeline, &board)?, &board, &lanes, request, sync::now())?))
+        self.decide(&self.current()?, pipeline, |desk| Ok(view(&Proposal::new(desk, request)?)))
     }
 
     pub fn abort(&self, pipeline: &str, id: &str, actor: &str) -> Result<(), RequestError> {
-        if self.grant(pipeline, |_, _, plan| planner::abort(plan, id, actor, sync::now()))?.plan.is_some() {
+        if self.grant(pipeline, |desk| Ok(planner::abort(desk.plan, id, actor, desk.now)?))?.plan.is_some() {
             tracing::info!(pipeline, id, "abort requested");
         }
         Ok(())
@@ -51,18 +52,28 @@ impl Replica {
 
     /// Gives the replay's id once the request is durable.
     pub fn replay(&self, pipeline: &str, request: &ReplayRequest) -> Result<String, RequestError> {
-        let (lanes, id) = (self.lanes(pipeline), sync::unique());
-        let grant = self.grant(pipeline, |shared, _, plan| {
-            Answers::new(shared).settle(|facts| planner::replay(plan, &lanes, request, &id, sync::now(), facts))
-        })?;
+        let id = sync::unique();
+        let grant = self.grant(pipeline, |desk| planner::replay(desk, request, &id))?;
         if grant.plan.is_some() {
             tracing::info!(pipeline, id, "replay requested");
         }
         Ok(grant.id)
     }
 
-    fn lanes(&self, pipeline: &str) -> Vec<Lane> {
-        self.settings().pipelines.get(pipeline).map(|settings| settings.definitions()).unwrap_or_default()
+    /// Gives the topic that was truncated, if one was.
+    pub fn reset(&self, pipeline: &str, request: &Reset) -> Result<Option<String>, RequestError> {
+        let mut input = None;
+        self.grant(pipeline, |desk| {
+            let wipe = planner::reset(desk, request)?;
+            input = wipe.input;
+            Ok(Grant { id: request.lane.clone(), plan: Some(wipe.plan) })
+        })?;
+        tracing::info!(pipeline, lane = request.lane, state_at = ?request.state_at, "lane reset");
+        let Some((topic, ends)) = input else { return Ok(None) };
+        let ends: Vec<_> = ends.into_iter().map(|end| end.0).collect();
+        let truncated =
+            self.shared().and_then(|shared| shared.cluster.truncate(&topic, &ends).map_err(|e| e.to_string()));
+        truncated.map(|()| Some(topic)).map_err(RequestError::HalfReset)
     }
 
     /// The connection, once it shows all that any replica has accepted.
@@ -70,15 +81,26 @@ impl Replica {
         self.catch_up().and_then(|()| self.shared()).map_err(Refusal::Unavailable)
     }
 
-    fn grant(
+    fn decide<T>(
         &self,
+        shared: &Shared,
         pipeline: &str,
-        mut decide: impl FnMut(&Shared, &Board, &Plan) -> Result<Grant, Refusal>,
-    ) -> Result<Grant, RequestError> {
+        mut decide: impl FnMut(Desk) -> Decision<T>,
+    ) -> Result<T, Refusal> {
+        let (board, now) = (&*shared.control.board(pipeline), sync::now());
+        let lanes = &self.settings().pipelines.get(pipeline).map(|settings| settings.definitions()).unwrap_or_default();
+        let plan = plan_of(pipeline, board)?;
+        Answers::new(shared).settle(|facts| match decide(Desk { plan, board, lanes, facts, now }) {
+            Ok(decided) => Ok(Ok(decided)),
+            Err(Setback::Refused(refusal)) => Ok(Err(refusal)),
+            Err(Setback::Ask(query)) => Err(query),
+        })
+    }
+
+    fn grant(&self, pipeline: &str, mut decide: impl FnMut(Desk) -> Decision<Grant>) -> Result<Grant, RequestError> {
         let shared = self.current()?;
         for _ in 0..ROUNDS {
-            let board = shared.control.board(pipeline);
-            let grant = decide(&shared, &board, plan_of(pipeline, &board)?)?;
+            let grant = self.decide(&shared, pipeline, &mut decide)?;
             let Some(next) = &grant.plan else { return Ok(grant) };
             if shared.control.propose(pipeline, next).map_err(|error| RequestError::Unsure(error.to_string()))? {
                 return Ok(grant);

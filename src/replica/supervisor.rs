@@ -50,7 +50,7 @@ impl Supervisor<'_> {
     /// The file is refused if it contradicts a plan, or if the cluster fits none of its pipelines. Otherwise a
     /// pipeline that cannot start is held back, and does not stop the others.
     fn start_up(&mut self) -> Result<(), Vec<Problem>> {
-        let shared = match provision::connect(self.replica, &self.replica.settings().kafka) {
+        let shared = match provision::connect(self.replica, &self.replica.settings()) {
             Ok(shared) => shared,
             Err(Setback::Contradicts(problems) | Setback::Unfit(problems)) => return Err(problems),
             Err(Setback::Failed(why)) => {
@@ -120,7 +120,7 @@ impl Supervisor<'_> {
                 return;
             }
         };
-        if old.kafka != new.kafka {
+        if !old.connects_as(&new) {
             self.stop_pipelines();
         }
         self.running.retain(|name, running| new.pipelines.get(name).is_some_and(|settings| running.update(settings)));

@@ -42,7 +42,7 @@ impl TopicSettings {
         let span = |ms: i64| words::duration(Duration::from_millis(ms.unsigned_abs()));
         let mut found = Vec::new();
         if self.0.get("message.timestamp.type").is_some_and(|kind| kind == "LogAppendTime") {
-            found.push("replaces each record's timestamp. Set its message.timestamp.type to CreateTime".into());
+            found.push("replaces each record's timestamp, which would falsify any event time. Set its message.timestamp.type to CreateTime".into());
         }
         let outlives = |ms: &i64| !source.0.is_empty() && source.retention_ms().is_none_or(|kept| kept > *ms);
         if let Some(ms) = self.retention_ms().filter(outlives) {

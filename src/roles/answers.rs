@@ -3,14 +3,32 @@
 use std::time::{Duration, Instant};
 
 use super::pipeline::Shared;
+use super::window_end::WindowEnd;
 use crate::codec::stamp;
-use crate::kafka::{Event, KafkaError, Reader, Watermark};
-use crate::model::LaneOffset;
-use crate::switching::facts::{Answer, Facts, Mark, Query, Scanned};
+use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
+use crate::model::{LaneOffset, Time, Windows};
+use crate::payload::FieldError;
+use crate::switching::facts::{Answer, Facts, Found, Mark, Query, Scanned, Unreadable};
+use crate::switching::relay;
 
 const SCAN_TIMEOUT: Duration = Duration::from_secs(3);
 
+#[derive(Debug, thiserror::Error)]
+enum Unanswered {
+    #[error("Kafka has not answered: {0}")]
+    Kafka(#[from] KafkaError),
+    #[error("{0}")]
+    Registry(String),
+}
+
+/// The topics through which the job of this group passes records on to itself.
+pub fn repartitions(cluster: &Cluster, group: &str) -> Result<Vec<String>, KafkaError> {
+    Ok(cluster.topics_of(group)?.into_iter().filter(|topic| relay::is_repartition(group, topic)).collect())
+}
+
 pub struct Answers<'a> {
+    /// Whether a result with no readable window end becomes a dead letter.
+    pub dead_letters: bool,
     shared: &'a Shared,
     /// Kept between scans, since connecting costs more than most of them do.
     reader: Option<Reader>,
@@ -18,7 +36,7 @@ pub struct Answers<'a> {
 
 impl<'a> Answers<'a> {
     pub fn new(shared: &'a Shared) -> Self {
-        Answers { shared, reader: None }
+        Answers { dead_letters: false, shared, reader: None }
     }
 
     /// Runs a decision again and again, until it has no more to ask.
@@ -36,9 +54,13 @@ impl<'a> Answers<'a> {
         }
     }
 
-    fn answer(&mut self, query: &Query) -> Result<Answer, KafkaError> {
+    fn answer(&mut self, query: &Query) -> Result<Answer, Unanswered> {
         let cluster = &self.shared.cluster;
-        match query {
+        let answer = match query {
+            Query::Compacts { topic } => (cluster.settings(topic)).map(|settings| {
+                Answer::Compacts(settings.get("cleanup.policy").is_some_and(|p| p.contains("compact")))
+            }),
+            Query::Repartitions { group } => repartitions(cluster, group).map(Answer::Repartitions),
             Query::Partitions { topic } => match cluster.partitions(topic) {
                 Err(KafkaError::NoTopic(_)) => Ok(Answer::Partitions(0)),
                 count => count.map(Answer::Partitions),
@@ -48,13 +70,26 @@ impl<'a> Answers<'a> {
                     Mark::Start => Watermark::Start,
                     Mark::Stable => Watermark::Stable,
                     Mark::End => Watermark::End,
+                    Mark::From(time) => Watermark::From(*time),
                 };
                 cluster.watermarks(topic, *partitions, mark).map(Answer::Watermarks)
             }
             Query::Committed { group, topic, partitions } => (cluster.committed(group, topic, *partitions))
                 .map(|offsets| Answer::Committed(offsets.into_iter().map(|offset| offset.map(LaneOffset)).collect())),
-            Query::Scan { topic, ranges, limit } => self.scan(topic, ranges, *limit).map(Answer::Scan),
-        }
+            Query::Scan { topic, ranges, limit, windows } => {
+                Ok(Answer::Scan(self.scan(topic, ranges, *limit, windows.as_ref())?))
+            }
+        };
+        Ok(answer?)
+    }
+
+    fn found(&self, topic: &str, record: Record, ends: Option<&WindowEnd>) -> Result<Found, Unanswered> {
+        let time = match ends.map_or(Ok(Time(record.timestamp())), |ends| ends.read(topic, record)) {
+            Ok(time) => Ok(time),
+            Err(FieldError::Bad(why)) => Err(Unreadable { why, stops: !self.dead_letters }),
+            Err(FieldError::Unavailable(why)) => return Err(Unanswered::Registry(why)),
+        };
+        Ok(Found { offset: LaneOffset(record.offset()), stamp: record.stamp().and_then(stamp::decode), time })
     }
 
     fn scan(
@@ -62,8 +97,10 @@ impl<'a> Answers<'a> {
         topic: &str,
         ranges: &[(LaneOffset, LaneOffset)],
         limit: usize,
-    ) -> Result<Vec<Scanned>, KafkaError> {
-        let Shared { kafka, cluster, .. } = self.shared;
+        windows: Option<&Windows>,
+    ) -> Result<Vec<Scanned>, Unanswered> {
+        let Shared { kafka, cluster, registry, .. } = self.shared;
+        let window_ends = windows.map(|windows| WindowEnd::new(windows, registry.clone()));
         let mut scans: Vec<_> = ranges.iter().map(|&(next, _)| Scanned { records: Vec::new(), next }).collect();
         let connect = || Reader::new(&kafka.connection, Duration::from_millis(10));
         let mut reader = self.reader.take().map_or_else(connect, Ok)?;
@@ -74,18 +111,18 @@ impl<'a> Answers<'a> {
         reader.read(wanted.map(|(partition, (scan, _))| (topic, partition, Some(scan.next.0))))?;
         let (deadline, mut found) = (Instant::now() + SCAN_TIMEOUT, 0);
         while found < limit && reader.partitions().next().is_some() && Instant::now() < deadline {
-            let (partition, offset, stamp) = match reader.peek(Duration::from_millis(50))? {
+            let (partition, offset, record) = match reader.peek(Duration::from_millis(50))? {
                 None => continue,
                 Some(Event::End { partition, offset }) => (partition, offset, None),
                 Some(Event::Record(record)) => {
-                    (record.partition(), record.offset(), Some(record.stamp().and_then(stamp::decode)))
+                    (record.partition(), record.offset(), Some(self.found(topic, record, window_ends.as_ref())?))
                 }
             };
             reader.advance();
             let (scan, end, offset) = (&mut scans[partition as usize], ends[partition as usize], LaneOffset(offset));
             scan.next = offset.min(end);
-            if let Some(stamp) = stamp.filter(|_| offset < end) {
-                scan.records.push((offset, stamp));
+            if let Some(record) = record.filter(|_| offset < end) {
+                scan.records.push(record);
                 (scan.next, found) = (offset.next(), found + 1);
             }
             if scan.next >= end {

@@ -44,6 +44,7 @@ fn coordinate(pipeline: &Pipeline) {
             continue;
         };
         let now = sync::now();
+        answers.dead_letters = pipeline.settings().dead_letters.is_some();
         if now.since(std::mem::replace(&mut decided_at, now)) >= FROZEN {
             coordinator = Coordinator::default();
         }
@@ -150,7 +151,9 @@ fn grow_lanes(pipeline: &Pipeline, plan: &Plan) -> Result<(), KafkaError> {
         false => Ok(()),
     };
     let (sources, sinks) = (cluster.partitions(&plan.source.topic)?, cluster.partitions(&plan.sink.topic)?);
-    pipeline.settings().definitions().iter().try_for_each(|lane| {
+    let settings = pipeline.settings();
+    settings.dead_letters.iter().try_for_each(|topic| grow(topic, sinks, plan.sink_partitions()))?;
+    settings.definitions().iter().try_for_each(|lane| {
         grow(&lane.input, sources, plan.source_partitions())?;
         grow(&lane.output, sinks, plan.sink_partitions())
     })

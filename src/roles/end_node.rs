@@ -7,16 +7,26 @@ use prometheus::local::LocalIntCounter;
 
 use super::pipeline::Pipeline;
 use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
+use super::window_end::WindowEnd;
 use super::{END, RoleError};
 use crate::codec::{metadata, stamp};
-use crate::kafka::{Commit, Event, KafkaError, LANE_HEADER, Reader, Target, Writer, Written};
+use crate::kafka::{CAUSE_HEADER, Commit, Event, KafkaError, LANE_HEADER, Reader, Record, Target, Writer, Written};
 use crate::model::{Epoch, GateState, LaneOffset, Partition, Pass, Plan, Presence, Time};
+use crate::payload::FieldError;
 use crate::switching::Change;
 use crate::switching::gate::{Gate, Reading, Verdict};
 use crate::sync;
 
 /// While several lanes are read, waiting for one must not hold up the others for long.
 const SHARED_WAIT: Duration = Duration::from_millis(1);
+
+const VERDICTS: [(Verdict, &str); 5] = [
+    (Verdict::Pass, "passed"),
+    (Verdict::PassUnstamped, "unstamped"),
+    (Verdict::PassLate, "late"),
+    (Verdict::Discard, "discarded"),
+    (Verdict::DeadLetter, "dead_letter"),
+];
 
 pub struct EndNode {
     gate: Gate,
@@ -31,12 +41,14 @@ pub struct EndNode {
 struct Outlet {
     lane: String,
     epoch: Epoch,
+    output: String,
     sink: Target,
+    dead_letters: Option<Target>,
+    window_end: Option<WindowEnd>,
     /// Whether it is open in any partition.
     open: bool,
-    passed: LocalIntCounter,
-    unstamped: LocalIntCounter,
-    discarded: LocalIntCounter,
+    /// One for each of [`VERDICTS`].
+    results: [LocalIntCounter; 5],
 }
 
 impl Role for EndNode {
@@ -75,7 +87,8 @@ impl Role for EndNode {
     fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
         self.gate.apply(plan)?;
         let sink = writer.target(&plan.sink.topic)?;
-        self.outlets = self.gate.passes().iter().map(|pass| Outlet::new(pipeline, pass, sink)).collect();
+        let dead_letters = pipeline.settings().dead_letters.as_ref().map(|topic| writer.target(topic)).transpose()?;
+        self.outlets = self.gate.passes().iter().map(|pass| Outlet::new(pipeline, pass, sink, dead_letters)).collect();
         // The new lane's reader connects now, rather than at the change-over.
         let mut before = std::mem::take(&mut self.readers);
         for tenure in plan.tenures().chain(plan.attempt.iter().map(|attempt| &attempt.new)) {
@@ -125,9 +138,7 @@ impl Role for EndNode {
         if let Some(oldest) = self.oldest.take() {
             metrics.result_age_seconds.with_label_values(&labels).observe(now.since(oldest).as_secs_f64());
         }
-        for outlet in &self.outlets {
-            [&outlet.passed, &outlet.unstamped, &outlet.discarded].into_iter().for_each(LocalIntCounter::flush);
-        }
+        self.outlets.iter().flat_map(|outlet| &outlet.results).for_each(LocalIntCounter::flush);
     }
 
     fn acknowledge(&self, presence: &mut Presence) {
@@ -160,7 +171,7 @@ impl EndNode {
         Ok(())
     }
 
-    fn copy_batch(&mut self, pass: usize, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+    fn copy_batch(&mut self, pass: usize, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
         let outlet = &self.outlets[pass];
         let Some(reader) = self.readers.get_mut(&outlet.epoch) else { return Ok(Pumped::Drained) };
         for _ in 0..BATCH {
@@ -168,15 +179,16 @@ impl EndNode {
                 None => return Ok(Pumped::Drained),
                 Some(Event::End { partition, offset }) => self.gate.handle_end(pass, partition, LaneOffset(offset)),
                 Some(Event::Record(record)) if copier.must_commit_before(record) => break,
-                Some(Event::Record(record)) => {
-                    let stamp = || stamp::decode(record.stamp()?);
-                    let verdict = self.gate.handle_result(pass, record.partition(), LaneOffset(record.offset()), stamp);
-                    if verdict.inspect(|&verdict| outlet.count(verdict)).is_some_and(|v| v != Verdict::Discard) {
-                        copier.copy(outlet.sink, record, LANE_HEADER, outlet.lane.as_bytes())?;
-                        let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
+                Some(Event::Record(record)) => match outlet.take(&mut self.gate, pass, record, copier) {
+                    Ok(passed) => {
+                        let timestamp =
+                            Some(Time(record.timestamp())).filter(|&timestamp| passed && timestamp > Time(0));
                         self.oldest = self.oldest.into_iter().chain(timestamp).min();
                     }
-                }
+                    // The results before it are delivered, and then it is tried again.
+                    Err(RoleError::Field(_)) if copier.must_commit_before_stopping() => break,
+                    Err(error) => return Err(error),
+                },
             }
             reader.advance();
         }
@@ -185,20 +197,43 @@ impl EndNode {
 }
 
 impl Outlet {
-    fn new(pipeline: &Pipeline, pass: &Pass, sink: Target) -> Self {
-        let lane = pass.tenure.lane.name.clone();
-        let counter = |verdict| {
-            pipeline.shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane, verdict]).local()
+    fn new(pipeline: &Pipeline, pass: &Pass, sink: Target, dead_letters: Option<Target>) -> Self {
+        let (shared, lane) = (&pipeline.shared, &pass.tenure.lane);
+        let counter = |(_, verdict)| {
+            shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane.name, verdict]).local()
         };
-        let [passed, unstamped, discarded] = ["passed", "unstamped", "discarded"].map(counter);
-        Outlet { lane, epoch: pass.tenure.epoch, sink, open: false, passed, unstamped, discarded }
+        Outlet {
+            lane: lane.name.clone(),
+            epoch: pass.tenure.epoch,
+            output: lane.output.clone(),
+            sink,
+            dead_letters,
+            window_end: lane.windows.as_ref().map(|windows| WindowEnd::new(windows, shared.registry.clone())),
+            open: false,
+            results: VERDICTS.map(counter),
+        }
     }
 
-    fn count(&self, verdict: Verdict) {
-        match verdict {
-            Verdict::Pass => self.passed.inc(),
-            Verdict::PassUnstamped => self.unstamped.inc(),
-            Verdict::Discard => self.discarded.inc(),
+    /// Has the gate judge a result, and copies it to where it belongs. Says whether that is the sink.
+    fn take(&self, gate: &mut Gate, pass: usize, record: Record, copier: &mut Copier) -> Result<bool, RoleError> {
+        let (partition, offset) = (record.partition(), LaneOffset(record.offset()));
+        let verdict = match &self.window_end {
+            None => gate.handle_result(pass, partition, offset, || stamp::decode(record.stamp()?)),
+            Some(_) if !gate.judges(pass, partition, offset) => gate.handle_window(pass, partition, offset, None),
+            Some(window_end) => match (window_end.read(&self.output, record), self.dead_letters) {
+                (Err(FieldError::Bad(why)), Some(dead_letters)) => {
+                    copier.copy(dead_letters, record, CAUSE_HEADER, why.as_bytes())?;
+                    gate.handle_window(pass, partition, offset, None)
+                }
+                (end, _) => gate.handle_window(pass, partition, offset, Some(end?)),
+            },
+        };
+        let counters = VERDICTS.iter().zip(&self.results);
+        counters.filter(|((counted, _), _)| Some(*counted) == verdict).for_each(|(_, counter)| counter.inc());
+        let passes = matches!(verdict, Some(Verdict::Pass | Verdict::PassUnstamped | Verdict::PassLate));
+        if passes {
+            copier.copy(self.sink, record, LANE_HEADER, self.lane.as_bytes())?;
         }
+        Ok(passes)
     }
 }

@@ -1,21 +1,30 @@
 //! A lane's intermediary: stamps and writes its input inside PRE's transaction, and feeds what the lane has missed.
 
-use std::time::Duration;
-
 use prometheus::local::LocalIntCounter;
 
 use super::pipeline::Pipeline;
 use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Record, STAMP_HEADER, Target, Writer};
-use crate::model::{Epoch, Feed, Feeding, Note, SourceOffset, Stamp, StampKind};
-use crate::switching::router::Router;
+use crate::model::{Epoch, Feed, Feeding, Note, Partition, SourceOffset, Stamp, StampKind, Time};
+use crate::switching::router::{Input, Missed, Router};
+
+/// The most records that a partition gets in one turn, so that the others keep up with it.
+const TURN: usize = 250;
+
+pub fn input(record: Record) -> Input {
+    Input { partition: record.partition(), offset: SourceOffset(record.offset()), timestamp: Time(record.timestamp()) }
+}
 
 pub struct Intermediary {
     pub target: Target,
     /// Its place among the router's feeds.
     feed: usize,
     epoch: Epoch,
+    /// Whether the stream can go on without this lane.
+    shadow: bool,
+    /// The partition that had the last turn in its own read.
+    turn: Partition,
     source: String,
     own_read: OwnRead,
     stamp: Vec<u8>,
@@ -52,6 +61,8 @@ impl Intermediary {
             target: writer.target(&feed.lane.input)?,
             feed: index,
             epoch: feed.epoch,
+            shadow: feed.feeding == Feeding::Shadow,
+            turn: 0,
             source: source.into(),
             own_read: OwnRead::Unneeded,
             stamp: Vec::new(),
@@ -65,22 +76,22 @@ impl Intermediary {
         copier.copy(self.target, record, STAMP_HEADER, &self.stamp)
     }
 
-    /// Feeds one batch of what the lane has missed, if it has room. It never waits, and a failure to read ends only
-    /// this lane's catching up, because the serving lane shares the thread.
+    /// Feeds one batch of what the lane has missed, and gives `None` if that is nothing. It never waits, and a
+    /// shadow's failure to read ends only its own catching up, because the serving lane shares the thread.
     pub fn catch_up(
         &mut self,
         pipeline: &Pipeline,
         router: &mut Router,
         copier: &mut Copier,
-    ) -> Result<Pumped, KafkaError> {
+    ) -> Result<Option<Pumped>, KafkaError> {
         let reader = match std::mem::replace(&mut self.own_read, OwnRead::Unneeded) {
             OwnRead::Reading(reader) => Ok(reader),
             OwnRead::Unneeded if router.room(self.feed) > 0 && !router.behind(self.feed).is_empty() => {
-                Reader::new(&pipeline.shared.kafka.connection, LONG_POLL).map(Box::new)
+                Reader::apart(&pipeline.shared.kafka.connection, LONG_POLL).map(Box::new)
             }
             idle => {
                 self.own_read = idle;
-                return Ok(Pumped::Drained);
+                return Ok(None);
             }
         };
         let copied = reader
@@ -88,39 +99,63 @@ impl Intermediary {
             .and_then(|mut reader| Ok((self.copy_batch(&mut reader, router, copier)?, reader)));
         let pumped;
         (pumped, self.own_read) = match copied {
-            Ok((pumped, reader)) => (pumped, OwnRead::Reading(reader)),
-            Err(Fault::Read(error)) => (Pumped::Drained, OwnRead::Failed(Some(error.to_string()))),
-            Err(Fault::Write(error)) => return Err(error),
+            Ok((pumped, reader)) => ((reader.partitions().count() > 0).then_some(pumped), OwnRead::Reading(reader)),
+            Err(Fault::Read(error)) if self.shadow => (None, OwnRead::Failed(Some(error.to_string()))),
+            Err(Fault::Read(error) | Fault::Write(error)) => return Err(error),
         };
         Ok(pumped)
     }
 
+    /// Gives the partitions turns, until a whole round of them feeds nothing.
     fn copy_batch(&mut self, reader: &mut Reader, router: &mut Router, copier: &mut Copier) -> Result<Pumped, Fault> {
         self.follow(reader, router)?;
         reader.keep_house();
-        let mut pumped = Pumped::More;
-        for _ in 0..BATCH {
-            match reader.peek(Duration::ZERO).map_err(Fault::Read)? {
+        let mut partitions: Vec<_> = reader.partitions().collect();
+        let had_turn = partitions.partition_point(|&partition| partition <= self.turn);
+        partitions.rotate_left(had_turn);
+        let (mut copied, mut before) = (0, None);
+        while copied < BATCH {
+            let ceiling = router.ceiling(self.feed);
+            if before.replace((copied, ceiling)) == Some((copied, ceiling)) {
+                break;
+            }
+            for &partition in &partitions {
+                if copied < BATCH {
+                    self.turn = partition;
+                    copied += self.take_turn(reader, router, copier, ceiling)?;
+                }
+            }
+        }
+        // A partition that has caught up rides along from now on, and would be read again from somewhere else.
+        self.follow(reader, router)?;
+        Ok(if copied < BATCH { Pumped::Drained } else { Pumped::More })
+    }
+
+    /// Gives the number of events that it got past.
+    fn take_turn(
+        &mut self,
+        reader: &mut Reader,
+        router: &mut Router,
+        copier: &mut Copier,
+        ceiling: Time,
+    ) -> Result<usize, Fault> {
+        for count in 0..TURN {
+            match reader.peek_in(self.turn).map_err(Fault::Read)? {
                 Some(Event::End { partition, offset }) => {
                     router.handle_missed_end(self.feed, partition, SourceOffset(offset))
                 }
-                Some(Event::Record(record)) if router.room(self.feed) > 0 && !copier.must_commit_before(record) => {
-                    if let Some(stamp) =
-                        router.handle_missed(self.feed, record.partition(), SourceOffset(record.offset()))
-                    {
-                        self.write(copier, record, &stamp).map_err(Fault::Write)?;
+                Some(Event::Record(record)) if !copier.must_commit_before(record) => {
+                    match router.handle_missed(self.feed, input(record), ceiling) {
+                        Missed::Taken(stamp) => self.write(copier, record, &stamp).map_err(Fault::Write)?,
+                        Missed::Skipped => {}
+                        Missed::Left => return Ok(count),
                     }
                 }
-                Some(Event::Record(_)) | None => {
-                    pumped = Pumped::Drained;
-                    break;
-                }
+                Some(Event::Record(_)) | None => return Ok(count),
             }
-            reader.advance();
+            reader.advance_in(self.turn);
         }
-        // Records beyond the head were passed over, so a partition that has caught up cannot go on from where it is.
-        self.follow(reader, router)?;
-        Ok(pumped)
+        Ok(TURN)
     }
 
     fn follow(&self, reader: &mut Reader, router: &Router) -> Result<(), Fault> {

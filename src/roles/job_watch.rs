@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::answers;
 use super::jobs::{Job, Seen};
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Lane, LaneOffset, Plan, SourceOffset};
+use crate::switching::at;
 use crate::sync::lock;
 
 const HURRIED: Duration = Duration::from_millis(10);
@@ -22,11 +24,19 @@ pub fn look(pipeline: &Pipeline, plan: &Plan, thorough: bool) -> bool {
     let job = |lane: &Lane| -> Result<Job, KafkaError> {
         let committed = cluster.committed(&lane.group, &lane.input, partitions)?;
         let mut finished: Vec<_> = committed.into_iter().map(|offset| LaneOffset(offset.unwrap_or(0))).collect();
+        let fresh = plan.ledger(&lane.name).map_or(&[][..], |ledger| &ledger.inputs_from);
+        let runs = (0..).zip(&finished).any(|(partition, &offset)| offset > at(fresh, partition).unwrap_or_default());
+        let mut repartitions = None;
+        if runs && lane.windows.is_some() && plan.attempt.is_some() {
+            let known = before.jobs.iter().find(|job| job.lane == *lane && !thorough).and_then(|job| job.repartitions);
+            let look = || answers::repartitions(cluster, &lane.group).map(|topics| !topics.is_empty());
+            repartitions = Some(known.map_or_else(look, Ok)?);
+        }
         if thorough {
             let starts = cluster.watermarks(&lane.input, partitions, Watermark::Start)?;
             finished.iter_mut().zip(starts).for_each(|(offset, start)| offset.0 = offset.0.max(start));
         }
-        Ok(Job { lane: lane.clone(), finished })
+        Ok(Job { lane: lane.clone(), finished, repartitions })
     };
     let (mut jobs, mut problems) = (Vec::new(), Vec::new());
     for lane in plan.lanes_in_use() {

@@ -25,4 +25,7 @@ pub struct Job {
     pub lane: Lane,
     /// Nothing below these offsets of its input is still to be done.
     pub finished: Vec<LaneOffset>,
+    /// Whether it passes records on through repartition topics. That is only looked into while its windows may be
+    /// rebuilt, and is unknown until it has committed.
+    pub repartitions: Option<bool>,
 }

@@ -10,6 +10,7 @@ use super::jobs::Jobs;
 use crate::config::{KafkaSettings, PipelineSettings};
 use crate::kafka::Cluster;
 use crate::model::{Delivery, Plan};
+use crate::payload::Registry;
 use crate::sync::{Stop, lock};
 use crate::telemetry::Metrics;
 
@@ -21,6 +22,7 @@ pub struct Shared {
     pub cluster: Arc<Cluster>,
     pub control: Arc<Control>,
     pub metrics: Arc<Metrics>,
+    pub registry: Option<Arc<Registry>>,
 }
 
 pub(super) struct Pipeline {

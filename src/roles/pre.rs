@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use super::intermediary::Intermediary;
+use super::intermediary::{self, Intermediary};
 use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
@@ -14,9 +14,9 @@ use crate::codec::metadata;
 use crate::config::LaneSettings;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
 use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Stamp};
-use crate::switching::router::Router;
+use crate::switching::router::{self, Router};
 use crate::switching::{Change, at, words};
-use crate::sync::lock;
+use crate::sync::{self, lock};
 
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
@@ -32,6 +32,8 @@ pub struct Pre {
     replayer: Replayer,
     /// This replica's part of the source, and so of each lane's `max_in_flight`.
     owned: f64,
+    /// How many partitions all replicas have.
+    partitions: i32,
     seen: Arc<Seen>,
     full_since: Option<Instant>,
     given_up: Option<Note>,
@@ -82,6 +84,7 @@ impl Role for Pre {
             intermediaries: Vec::new(),
             replayer: Replayer::default(),
             owned: partitions.len() as f64 / f64::from(plan.source_partitions()),
+            partitions: plan.source_partitions(),
             seen: Arc::default(),
             full_since: None,
             given_up: strikes.given_up.clone(),
@@ -106,9 +109,13 @@ impl Role for Pre {
 
     fn pump(&mut self, pipeline: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
         self.make_room(pipeline);
+        self.keep_level(pipeline);
+        let mut missed = Pumped::Drained;
         for intermediary in &mut self.intermediaries {
-            if intermediary.catch_up(pipeline, &mut self.router, copier)? == Pumped::More {
-                wait = Duration::ZERO;
+            match intermediary.catch_up(pipeline, &mut self.router, copier)? {
+                Some(Pumped::More) => (wait, missed) = (Duration::ZERO, Pumped::More),
+                Some(Pumped::Drained) => wait = wait.min(Duration::from_millis(1)),
+                None => {}
             }
             self.given_up = intermediary.take_failure().or(self.given_up.take());
         }
@@ -123,6 +130,8 @@ impl Role for Pre {
             self.router.handle_lead_stalled();
         }
         self.report_stall(pipeline);
+        // While there is a shared read, the serving lane's records do not wait for a lane that catches up.
+        let pumped = if self.router.takes_end() { pumped } else { missed };
         Ok(replayed.filter(|&replayed| replayed == Pumped::More).unwrap_or(pumped))
     }
 
@@ -187,7 +196,7 @@ impl Pre {
             let has_room = self.router.takes_record();
             match self.reader.peek(wait)? {
                 None => return Ok(Pumped::Drained),
-                Some(Event::End { partition, offset }) if !self.intermediaries.is_empty() => {
+                Some(Event::End { partition, offset }) if self.router.takes_end() => {
                     self.router.handle_end(partition, SourceOffset(offset));
                 }
                 Some(Event::Record(record)) if has_room => {
@@ -195,7 +204,7 @@ impl Pre {
                     if copier.must_commit_before(record) {
                         break;
                     }
-                    self.router.handle_record(record.partition(), SourceOffset(record.offset()), &mut self.copies);
+                    self.router.handle_record(intermediary::input(record), &mut self.copies);
                     for (feed, stamp) in &self.copies {
                         self.intermediaries[*feed].write(copier, record, stamp)?;
                     }
@@ -231,6 +240,16 @@ impl Pre {
         }
         self.full_since.take_if(|_| self.router.room(0) > 0);
         pipeline.jobs.hurry.store(tight, Ordering::Relaxed);
+    }
+
+    fn keep_level(&mut self, pipeline: &Pipeline) {
+        for feed in (0..self.router.feeds().len()).filter(|&feed| self.router.levels(feed)).collect::<Vec<_>>() {
+            let (board, lane) = (pipeline.shared.control.board(&pipeline.name), &self.router.feeds()[feed].lane);
+            let repartitions = self.seen.jobs.iter().find(|job| job.lane == *lane).and_then(|job| job.repartitions);
+            let given = pipeline.settings().lane(&lane.name).and_then(|settings| settings.max_skew);
+            let skew = given.or(router::safe_skew(lane).filter(|_| repartitions != Some(false)));
+            self.router.keep_level(feed, skew, self.partitions, &board.feeds(sync::now()));
+        }
     }
 
     fn report_stall(&self, pipeline: &Pipeline) {

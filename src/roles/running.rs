@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use super::end_node::EndNode;
 use super::pipeline::{Pipeline, Shared};
 use super::pre::Pre;
-use super::{coordinator, job_watch, worker};
+use super::{coordinator, job_watch, nudging, worker};
 use crate::config::PipelineSettings;
 use crate::sync;
 
@@ -29,13 +29,15 @@ impl Running {
             spawn("end-node", worker::run::<EndNode>),
             spawn("coordinator", coordinator::run),
             spawn("job-watch", job_watch::run),
+            spawn("nudging", nudging::run),
         ];
         Running { pipeline, threads }
     }
 
     /// Says whether the running roles could take the new settings. If not, they must be started again.
     pub fn update(&self, settings: &PipelineSettings) -> bool {
-        let fits = settings.delivery == self.pipeline.delivery;
+        let fits = settings.delivery == self.pipeline.delivery
+            && settings.dead_letters == self.pipeline.settings().dead_letters;
         if fits {
             self.pipeline.adopt(settings);
         }

@@ -6,13 +6,20 @@
 use std::collections::HashMap;
 
 use super::wait::{Awaited, Wait};
-use crate::model::{Lane, LaneOffset, Stamp};
+use crate::model::{Lane, LaneOffset, Stamp, Time, Windows};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     /// Answered with 0 for a topic that does not exist.
     Partitions {
         topic: String,
+    },
+    Compacts {
+        topic: String,
+    },
+    /// The topics through which the job of this group passes records on to itself.
+    Repartitions {
+        group: String,
     },
     /// Answered with one entry for each partition, as are those below.
     Watermarks {
@@ -30,6 +37,8 @@ pub enum Query {
         topic: String,
         ranges: Vec<(LaneOffset, LaneOffset)>,
         limit: usize,
+        /// If the records are results whose window ends are wanted.
+        windows: Option<Windows>,
     },
 }
 
@@ -40,11 +49,15 @@ pub enum Mark {
     Stable,
     /// The high watermark.
     End,
+    /// No record before it has this timestamp or a later one.
+    From(Time),
 }
 
 #[derive(Clone, Debug)]
 pub enum Answer {
     Partitions(i32),
+    Compacts(bool),
+    Repartitions(Vec<String>),
     Watermarks(Vec<i64>),
     Committed(Vec<Option<LaneOffset>>),
     Scan(Vec<Scanned>),
@@ -52,14 +65,29 @@ pub enum Answer {
 
 #[derive(Clone, Debug, Default)]
 pub struct Scanned {
-    pub records: Vec<(LaneOffset, Option<Stamp>)>,
+    pub records: Vec<Found>,
     /// The scan saw everything below this. It stops short at its limit, and at an open transaction.
     pub next: LaneOffset,
 }
 
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub offset: LaneOffset,
+    pub stamp: Option<Stamp>,
+    /// Its window's end if that was asked for, and otherwise its timestamp.
+    pub time: Result<Time, Unreadable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub why: String,
+    /// Whether it would stop the stream, rather than become a dead letter.
+    pub stops: bool,
+}
+
 /// Why a decision did not run to its end.
 #[derive(Debug)]
-pub(super) enum Halt {
+pub enum Halt {
     Ask(Query),
     Wait(Wait),
 }
@@ -82,7 +110,7 @@ impl Facts {
     }
 
     fn get<'a, T>(&'a self, query: Query, pick: impl FnOnce(&'a Answer) -> Option<T>) -> Flow<T> {
-        let failed = |why: &str| Wait::new(Awaited::Kafka, 0, format!("Kafka has not answered: {why}")).into();
+        let failed = |why: &str| Wait::new(Awaited::Kafka, 0, why.into()).into();
         match self.0.get(&query) {
             None => Err(Halt::Ask(query)),
             Some(Ok(answer)) => pick(answer).ok_or_else(|| failed("the answer does not fit the question")),
@@ -97,6 +125,20 @@ impl Facts {
         })
     }
 
+    pub(super) fn compacts(&self, topic: &str) -> Flow<bool> {
+        self.get(Query::Compacts { topic: topic.into() }, |answer| match answer {
+            Answer::Compacts(compacts) => Some(*compacts),
+            _ => None,
+        })
+    }
+
+    pub(super) fn repartitions(&self, lane: &Lane) -> Flow<&[String]> {
+        self.get(Query::Repartitions { group: lane.group.clone() }, |answer| match answer {
+            Answer::Repartitions(topics) => Some(topics.as_slice()),
+            _ => None,
+        })
+    }
+
     pub(super) fn watermarks<O>(&self, topic: &str, partitions: i32, mark: Mark, offset: fn(i64) -> O) -> Flow<Vec<O>> {
         self.get(Query::Watermarks { topic: topic.into(), partitions, mark }, |answer| match answer {
             Answer::Watermarks(marks) => Some(marks.iter().copied().map(offset).collect()),
@@ -106,7 +148,11 @@ impl Facts {
 
     /// What a lane's job has committed on its input.
     pub(super) fn committed(&self, lane: &Lane, partitions: i32) -> Flow<&[Option<LaneOffset>]> {
-        let query = Query::Committed { group: lane.group.clone(), topic: lane.input.clone(), partitions };
+        self.committed_on(lane, &lane.input, partitions)
+    }
+
+    pub(super) fn committed_on(&self, lane: &Lane, topic: &str, partitions: i32) -> Flow<&[Option<LaneOffset>]> {
+        let query = Query::Committed { group: lane.group.clone(), topic: topic.into(), partitions };
         self.get(query, |answer| match answer {
             Answer::Committed(offsets) => Some(offsets.as_slice()),
             _ => None,
@@ -114,10 +160,29 @@ impl Facts {
     }
 
     pub(super) fn scan(&self, topic: &str, from: &[LaneOffset], to: &[LaneOffset], limit: usize) -> Flow<&[Scanned]> {
-        let ranges = from.iter().copied().zip(to.iter().copied()).collect();
-        self.get(Query::Scan { topic: topic.into(), ranges, limit }, |answer| match answer {
+        self.scanned(Query::Scan { topic: topic.into(), ranges: paired(from, to), limit, windows: None })
+    }
+
+    /// The same for a lane's output, with window ends if it has windows.
+    pub(super) fn results(
+        &self,
+        lane: &Lane,
+        from: &[LaneOffset],
+        to: &[LaneOffset],
+        limit: usize,
+    ) -> Flow<&[Scanned]> {
+        let (topic, windows) = (lane.output.clone(), lane.windows.clone());
+        self.scanned(Query::Scan { topic, ranges: paired(from, to), limit, windows })
+    }
+
+    fn scanned(&self, query: Query) -> Flow<&[Scanned]> {
+        self.get(query, |answer| match answer {
             Answer::Scan(scanned) => Some(scanned.as_slice()),
             _ => None,
         })
     }
+}
+
+fn paired(from: &[LaneOffset], to: &[LaneOffset]) -> Vec<(LaneOffset, LaneOffset)> {
+    from.iter().copied().zip(to.iter().copied()).collect()
 }

@@ -8,7 +8,7 @@ use super::wait::{Awaited, Wait};
 use super::{at, words};
 use crate::model::{FeedAck, Lane, LaneOffset, Partition, Tenure};
 
-/// How many leftover inputs to look at in one go.
+/// How many records to look at in one go.
 const SCAN_LIMIT: usize = 10_000;
 
 /// L for each partition: the last input fed under this tenure's epoch.
@@ -65,12 +65,50 @@ pub fn blocked(facts: &Facts, topic: &str, ends: &[LaneOffset]) -> Flow<Option<S
     Ok((!blocked.is_empty()).then(|| format!("an open transaction blocks {} of {topic}", words::partitions(&blocked))))
 }
 
+/// A fence on a topic whose last data offsets are unknown. The topic itself is the evidence.
+#[derive(Debug, Default)]
+pub struct Tail {
+    /// The last record found in each partition so far.
+    found: Vec<Option<LaneOffset>>,
+}
+
+impl Tail {
+    /// The partitions of `topic` in which the lane's job has yet to finish records below `ends`, and a measure of its
+    /// progress. An end of 0 leaves a partition out.
+    pub fn unfinished(
+        &mut self,
+        facts: &Facts,
+        lane: &Lane,
+        topic: &str,
+        ends: &[LaneOffset],
+        what: Awaited,
+    ) -> Flow<(Vec<Partition>, i64)> {
+        let count = i32::try_from(ends.len()).unwrap_or(i32::MAX);
+        let committed = facts.committed_on(lane, topic, count)?;
+        let starts = facts.watermarks(topic, count, Mark::Start, LaneOffset)?;
+        let from: Vec<_> =
+            committed.iter().zip(starts).map(|(&done, start)| start.max(done.unwrap_or_default())).collect();
+        let places: Vec<_> = from.iter().copied().map(Some).collect();
+        let done = -from.iter().zip(ends).map(|(from, end)| (end.0 - from.0).max(0)).sum::<i64>();
+        self.found.iter_mut().zip(ends).for_each(|(found, &end)| *found = found.filter(|&offset| offset < end));
+        if done < 0 && unfinished(&self.found, &places).is_empty() {
+            let scanned = facts.scan(topic, &from, ends, SCAN_LIMIT)?;
+            self.found = scanned.iter().map(|scan| scan.records.last().map(|found| found.offset)).collect();
+            let cut_short = scanned.iter().zip(ends).any(|(scan, &end)| scan.next < end);
+            if cut_short && self.found.iter().all(Option::is_none) {
+                let reason = blocked(facts, topic, ends)?.unwrap_or_else(|| format!("reading {topic}"));
+                return Err(Wait::new(what, done, reason).into());
+            }
+        }
+        Ok((unfinished(&self.found, &places).into_iter().map(|(p, _)| p).collect(), done))
+    }
+}
+
 /// The fence on inputs that a lane got before this attempt. Without stamps, their results could not be told from the
-/// real ones (invariant 4). The lane's input topic is the evidence, so nothing depends on what was remembered.
+/// real ones (invariant 4).
 #[derive(Debug, Default)]
 pub struct Leftovers {
-    /// The last leftover found in each partition so far.
-    found: Vec<Option<LaneOffset>>,
+    tail: Tail,
     cleared: bool,
 }
 
@@ -81,26 +119,9 @@ impl Leftovers {
             return Ok(());
         }
         let count = i32::try_from(covered.len()).unwrap_or(i32::MAX);
-        let committed = facts.committed(lane, count)?;
-        let starts = facts.watermarks(&lane.input, count, Mark::Start, LaneOffset)?;
-        let ends = facts.watermarks(&lane.input, count, Mark::End, LaneOffset)?;
-        let place = |partition| match at(covered, partition).flatten() {
-            Some(_) => at(&ends, partition),
-            None => at(committed, partition).flatten().max(at(&starts, partition)),
-        };
-        let places: Vec<_> = (0..count).map(place).collect();
-        let from: Vec<_> = places.iter().map(|place| place.unwrap_or_default()).collect();
-        let done = -from.iter().zip(&ends).map(|(from, end)| (end.0 - from.0).max(0)).sum::<i64>();
-        if done < 0 && unfinished(&self.found, &places).is_empty() {
-            let scanned = facts.scan(&lane.input, &from, &ends, SCAN_LIMIT)?;
-            self.found = scanned.iter().map(|scan| scan.records.last().map(|&(offset, _)| offset)).collect();
-            let cut_short = scanned.iter().zip(&ends).any(|(scan, &end)| scan.next < end);
-            if cut_short && self.found.iter().all(Option::is_none) {
-                let reason = blocked(facts, &lane.input, &ends)?.unwrap_or_else(|| format!("reading {}", lane.input));
-                return Err(Wait::new(Awaited::Leftovers, done, reason).into());
-            }
-        }
-        let partitions: Vec<_> = unfinished(&self.found, &places).into_iter().map(|(p, _)| p).collect();
+        let mut ends = facts.watermarks(&lane.input, count, Mark::End, LaneOffset)?;
+        ends.iter_mut().zip(covered).filter(|(_, fed)| fed.is_some()).for_each(|(end, _)| *end = LaneOffset(0));
+        let (partitions, done) = self.tail.unfinished(facts, lane, &lane.input, &ends, Awaited::Leftovers)?;
         self.cleared = partitions.is_empty();
         if self.cleared {
             return Ok(());
@@ -109,7 +130,7 @@ impl Leftovers {
             "{} has yet to finish inputs from before this switch on {}{}",
             lane.name,
             words::partitions(&partitions),
-            never_committed(lane, committed)
+            never_committed(lane, facts.committed(lane, count)?)
         );
         Err(Wait::new(Awaited::Leftovers, done, reason).into())
     }

@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::at;
 use super::facts::{Facts, Flow, Mark};
-use crate::model::{FeedAck, Floor, GateState, LaneOffset, Partition, Plan, Tenure};
+use super::relay::Relay;
+use super::wait::Awaited;
+use crate::model::{FeedAck, Floor, GateState, LaneOffset, Partition, Plan, Tenure, Time};
 
 /// Beyond this, every other sample is dropped, which only makes a later hand-over read more. The oldest stays, since it is
 /// the first that a slow job will get past.
@@ -22,6 +24,8 @@ pub(super) struct Keeper {
     samples: VecDeque<Sample>,
     /// The latest sample's `finished`.
     finished: Vec<LaneOffset>,
+    /// Offsets that the job has committed on its input, for records that may still be in its repartition topics.
+    relaying: Option<(Vec<Option<LaneOffset>>, Relay)>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -33,7 +37,7 @@ struct Sample {
 
 impl Keeper {
     pub fn new(tenure: &Tenure) -> Self {
-        Keeper { floor: tenure.floor(), samples: VecDeque::new(), finished: Vec::new() }
+        Keeper { floor: tenure.floor(), samples: VecDeque::new(), finished: Vec::new(), relaying: None }
     }
 
     pub fn floor(&self) -> &Floor {
@@ -50,15 +54,21 @@ impl Keeper {
     /// `acks` only say where looking past the markers at the end of an idle partition is worth it.
     pub fn sample(
         &mut self,
+        now: Time,
         facts: &Facts,
         plan: &Plan,
         tenure: &Tenure,
         acks: &BTreeMap<Partition, &FeedAck>,
     ) -> Flow<()> {
         let (lane, sources, sinks) = (&tenure.lane, plan.source_partitions(), plan.sink_partitions());
-        let committed = facts.committed(lane, sources)?;
+        let (committed, relay) = match &mut self.relaying {
+            Some(relaying) => relaying,
+            none => none.insert((facts.committed(lane, sources)?.to_vec(), Relay::default())),
+        };
+        relay.cleared(now, facts, lane, Awaited::Relay)?;
         // Results in a partition that the plan has yet to adopt would go unseen.
-        if facts.partitions(&lane.output)? != sinks {
+        if facts.partitions(&lane.output)? != sinks || committed.len() != sources as usize {
+            self.relaying = None;
             return Ok(());
         }
         let results = facts.watermarks(&lane.output, sinks, Mark::End, LaneOffset)?;
@@ -82,9 +92,10 @@ impl Keeper {
             let to: Vec<_> =
                 (0..).zip(from.iter().zip(&inputs)).map(|(p, (&f, &end))| if idle(p) { end } else { f }).collect();
             let scans = facts.scan(&lane.input, &from, &to, SCAN_LIMIT)?;
-            finished = scans.iter().map(|scan| scan.records.first().map_or(scan.next, |&(offset, _)| offset)).collect();
+            finished = scans.iter().map(|scan| scan.records.first().map_or(scan.next, |found| found.offset)).collect();
         }
 
+        self.relaying = None;
         self.finished.clone_from(&finished);
         let sample = Sample { finished, results, inputs };
         if self.samples.back() != Some(&sample) {

@@ -1,6 +1,7 @@
 //! The decisions. They are pure: time and observations go in, and what to do comes out.
 
 pub mod board;
+mod continuity;
 pub mod coordinator;
 pub mod declarations;
 pub mod delivered;
@@ -9,14 +10,18 @@ mod fence;
 mod floor;
 pub mod gate;
 mod in_flight;
+pub mod nudge;
 pub mod planner;
 mod pulse;
+mod rebuild;
+pub mod relay;
 mod retention;
 mod round;
 pub mod router;
 pub mod survey;
-mod wait;
+pub mod wait;
 mod warm_up;
+mod windows;
 pub mod words;
 
 #[cfg(test)]

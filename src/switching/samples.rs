@@ -1,7 +1,8 @@
 //! Plans for unit tests: two partitions, with blue serving and green as the new lane.
 
 use super::board::Board;
-use super::planner;
+use super::facts::{Answer, Facts, Query};
+use super::planner::{self, Decision, Desk, Refusal, Setback};
 use crate::model::{
     Epoch, Hazard, Lane, LaneOffset, Leaving, Match, PerInput, Plan, Request, Sequence, SourceOffset, Stage, Stamp,
     StampKind, Stop, Time, Variant,
@@ -23,11 +24,43 @@ pub fn stamped_plan() -> Plan {
     plan
 }
 
+/// The same, but blue has windows.
+pub fn window_plan() -> Plan {
+    let mut plan = plan();
+    plan.serving.lane = Lane::sample("blue", Match::Window);
+    plan.ledgers[0].lane = plan.serving.lane.clone();
+    plan
+}
+
+/// Has the planner decide at time 0, with `kafka` to answer its questions.
+pub fn decide<T>(
+    plan: &Plan,
+    board: &Board,
+    lanes: &[Lane],
+    kafka: impl Fn(&Query) -> Answer,
+    decide: impl Fn(Desk) -> Decision<T>,
+) -> Result<T, Refusal> {
+    let mut facts = Facts::default();
+    loop {
+        match decide(Desk { plan, board, lanes, facts: &facts, now: Time(0) }) {
+            Ok(decided) => return Ok(decided),
+            Err(Setback::Refused(refusal)) => return Err(refusal),
+            Err(Setback::Ask(query)) => facts.learn(query.clone(), Ok(kafka(&query))),
+        }
+    }
+}
+
 /// A switch called `s` at `stage`, requested on top of `plan` with its hazards accepted.
 pub fn attempt_on(plan: &Plan, variant: &str, green: Match, stage: Stage) -> Plan {
     let (variant, accept) = (Variant::named(variant), Hazard::ALL.to_vec());
     let request = Request { to: "green".into(), variant, accept, ..Request::default() };
-    let requested = planner::request(plan, &Board::default(), &lanes(green), &request, "s", Time(0));
+    let requested = decide(
+        plan,
+        &Board::default(),
+        &lanes(green),
+        |_| Answer::Compacts(false),
+        |desk| planner::request(desk, &request, "s"),
+    );
     requested.unwrap().plan.unwrap().advanced(stage, |attempt, switch| {
         (attempt.new.first_inputs, attempt.new.start) = (vec![LaneOffset(0); 2], vec![LaneOffset(10); 2]);
         switch.measured.cut_at = Some(Time(0));
@@ -43,7 +76,7 @@ pub fn committed(cut: &Plan, end: &[i64]) -> Plan {
     let mut next = cut.advanced(Stage::Commit, |_, _| {});
     let tenure = std::mem::replace(&mut next.serving, cut.attempt.clone().unwrap().new);
     let end = end.iter().copied().map(LaneOffset).collect();
-    next.leaving.push(Leaving { tenure, end, stop: Stop::Drain, since: next.sequence });
+    next.leaving.push(Leaving::new(&tenure, end, Stop::Drain, next.sequence));
     next
 }
 

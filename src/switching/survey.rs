@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::board::Board;
 use super::declarations::{self, Breach};
-use super::facts::{Facts, Flow, Halt, Mark, Query};
+use super::facts::{Facts, Flow, Found, Halt, Mark, Query};
 use super::gate::{self, Verdict};
 use super::words;
 use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Stop, Time};
@@ -118,11 +118,13 @@ impl Survey {
         if strays.at == Some(now) || strays.scanned.iter().zip(&ends).all(|(scanned, end)| scanned >= end) {
             return Ok(());
         }
-        let scans = facts.scan(topic, &strays.scanned, &ends, SCAN_LIMIT)?;
+        let scans = facts.results(&seal.lane, &strays.scanned, &ends, SCAN_LIMIT)?;
+        let owned = |found: &&Found| match seal.until {
+            Some(until) => found.time.as_ref().is_ok_and(|&end| end <= until),
+            None => gate::verdict(&seal.lane, seal.epoch, found.stamp.as_ref()) != Verdict::Discard,
+        };
         for (partition, scan) in (0..).zip(scans) {
-            for &(offset, _) in
-                scan.records.iter().filter(|r| gate::verdict(&seal.lane, seal.epoch, r.1.as_ref()) != Verdict::Discard)
-            {
+            for &Found { offset, .. } in scan.records.iter().filter(owned) {
                 (strays.count, strays.found_at) = (strays.count + 1, Some(now));
                 strays.ranges.entry(partition).or_insert((offset, offset)).1 = offset;
             }
@@ -138,6 +140,9 @@ impl Strays {
             format!("partition {partition} from offset {first} up to {}", last.next())
         };
         let remedy = match seal.stop {
+            Stop::Drain if seal.until.is_some() => {
+                "Check that its job closes windows by the `grace` that the lane declares"
+            }
             Stop::Drain => "Check that its job commits offsets only after its output is durable",
             Stop::Immediate => "That is to be expected after an immediate stop, and needs no action",
         };

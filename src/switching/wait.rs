@@ -13,6 +13,8 @@ pub enum Awaited {
     Gates,
     WarmUp,
     Leftovers,
+    Relay,
+    Windows,
     OldLane,
     NewLane,
     Replay,

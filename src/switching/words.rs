@@ -1,9 +1,9 @@
 //! Numbers and lists as they read in a sentence.
 
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use crate::model::Partition;
+use crate::model::{Partition, Time};
 
 /// `8,120 inputs`, or `1 input`.
 pub fn count(number: i64, noun: &str) -> String {
@@ -40,6 +40,11 @@ pub fn partitions(numbers: &[Partition]) -> String {
 
 pub fn duration(duration: Duration) -> String {
     humantime::format_duration(duration).to_string()
+}
+
+/// In RFC 3339.
+pub fn time(time: Time) -> String {
+    humantime::format_rfc3339_millis(UNIX_EPOCH + time.min(Time::LAST).since(Time(0))).to_string()
 }
 
 /// What is left of `whole` after `passed`, in whole seconds, unless that is nothing.

@@ -14,6 +14,7 @@ pub struct Metrics {
     pub failures: IntCounterVec,
     pub switches: IntCounterVec,
     pub incidents: IntCounterVec,
+    pub nudges: IntCounterVec,
     pub reloads: IntCounterVec,
     pub strays: GaugeVec,
     pub breaches: GaugeVec,
@@ -59,7 +60,7 @@ impl Metrics {
             results: counter(
                 "laneswitch_results_total",
                 &["pipeline", "lane", "verdict"],
-                "Results read from a lane: passed, passed though unstamped, or discarded",
+                "Results read from a lane: passed, passed though unstamped or late, discarded, or made dead letters",
             )?,
             zero_timestamps: counter(
                 "laneswitch_zero_timestamps_total",
@@ -80,6 +81,11 @@ impl Metrics {
                 "laneswitch_incidents_total",
                 &["pipeline", "hazard"],
                 "Ranges of inputs that a switch may have lost, repeated or reordered",
+            )?,
+            nudges: counter(
+                "laneswitch_nudges_total",
+                &["pipeline"],
+                "Bare transactions written to wake a job that gets no input",
             )?,
             reloads: counter(
                 "laneswitch_reloads_total",

@@ -92,7 +92,7 @@ fn role(plan: &Plan, Lane { name, input, .. }: &Lane) -> &'static str {
     let stage = |named: bool| plan.stage().filter(|_| named);
     let (serving, new) = (plan.serving.lane.name == *name, plan.attempt.iter().any(|a| a.new.lane.name == *name));
     match (stage(serving), stage(new)) {
-        (Some(Stage::Cut), _) => "draining",
+        (Some(Stage::Cut), _) if plan.serving.lane.windows.is_none() => "draining",
         _ if serving => "serving",
         _ if plan.is_open(name) => "draining",
         (_, Some(Stage::Gather | Stage::Prepare | Stage::Cut)) => "warming",

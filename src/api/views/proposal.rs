@@ -16,6 +16,7 @@ pub struct ProposalView {
     #[serde(skip_serializing_if = "Option::is_none")]
     refused: Option<String>,
     auto: Option<String>,
+    switch_point: Option<&'static str>,
     notes: Vec<String>,
     alternatives: Vec<Alternative>,
 }
@@ -23,8 +24,18 @@ pub struct ProposalView {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Alternative {
-    Offered { variant: String, hazards: Vec<Hazard>, unaccepted: Vec<Hazard>, phases: Vec<Phase>, waits_on_stall: bool },
-    Refused { variant: String, refused: String },
+    Offered {
+        variant: String,
+        hazards: Vec<Hazard>,
+        unaccepted: Vec<Hazard>,
+        phases: Vec<Phase>,
+        switch_point: &'static str,
+        waits_on_stall: bool,
+    },
+    Refused {
+        variant: String,
+        refused: String,
+    },
 }
 
 pub fn proposal(proposal: &Proposal) -> ProposalView {
@@ -38,17 +49,19 @@ pub fn proposal(proposal: &Proposal) -> ProposalView {
             hazards: situation.hazards(variant),
             unaccepted: situation.unaccepted(variant, &terms.accept),
             phases: variant.phases(),
+            switch_point: situation.switch_point(variant),
             waits_on_stall: situation.waits_on_stall(variant),
         },
     };
     let idle = changes_nothing.then(|| format!("{} is serving already, so nothing would change", situation.new.name));
     ProposalView {
-        from: proposal.plan.serving.lane.name.clone(),
+        from: proposal.desk.plan.serving.lane.name.clone(),
         to: situation.new.name.clone(),
         variant: variant.map(|variant| variant.to_string()),
         hazards: variant.filter(|_| !changes_nothing).map(|variant| situation.hazards(variant)).unwrap_or_default(),
         refused: admitted.err().map(|refusal| refusal.to_string()),
         auto: auto.map(|variant| variant.to_string()),
+        switch_point: variant.filter(|_| !changes_nothing).map(|variant| situation.switch_point(variant)),
         notes: idle.into_iter().chain(situation.stalled.clone()).collect(),
         alternatives: Variant::all().into_iter().map(alternative).collect(),
     }

@@ -1,16 +1,31 @@
 //! What a `Commit` or a request for a replay leaves to be done. It outlasts a switch that is superseded.
 
+use std::collections::BTreeMap;
+
+use super::closing::Closing;
 use super::{Scene, all};
-use crate::model::{Hazard, Leaving, MAX_LANES, Pace, Plan, Range, Replay, Replayed, Seal, Stop};
+use crate::model::{Epoch, Hazard, Leaving, MAX_LANES, Pace, Plan, Range, Replay, Replayed, Seal, Stop};
 use crate::switching::facts::{Flow, Halt};
+use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::{at, fence, gate, retention, words};
 
+/// The fences that are under way on lanes that are leaving. A lane with windows has a second after its change-over.
+#[derive(Debug, Default)]
+pub(super) struct Departures {
+    relays: BTreeMap<Epoch, Relay>,
+    closings: BTreeMap<(Epoch, bool), Closing>,
+}
+
 impl Scene<'_> {
     /// The next plan if anything has ended. Otherwise what the first hand-over or leaving lane waits for, if there is one.
-    pub(super) fn tidy(&self) -> Flow<Option<Plan>> {
+    pub(super) fn tidy(&self, departures: &mut Departures) -> Flow<Option<Plan>> {
+        if self.plan.leaving.is_empty() {
+            *departures = Departures::default();
+        }
         let replays = self.plan.replays.iter().map(|replay| (replay.is_hand_over(), self.end_replay(replay)));
-        let lanes = self.plan.leaving.iter().enumerate().map(|(index, leaving)| (true, self.close(index, leaving)));
+        let lanes =
+            self.plan.leaving.iter().enumerate().map(|(index, leaving)| (true, self.close(index, leaving, departures)));
         let mut first = None;
         for (awaited, outcome) in replays.chain(lanes) {
             match outcome {
@@ -77,16 +92,34 @@ impl Scene<'_> {
         next
     }
 
-    /// Fences a lane that still drains, and seals one that the end nodes have closed.
-    fn close(&self, index: usize, leaving: &Leaving) -> Flow<Plan> {
-        let Leaving { tenure, end, stop, since } = leaving;
-        if end.is_empty() {
-            let acks = self.feeds_applied(*since)?;
-            fence::drained(self.facts, &acks, tenure, Awaited::OldLane)?;
-            let (end, mut next) = (self.output_ends(tenure)?, self.plan.successor());
-            next.leaving[index].end = end;
-            return Ok(next);
+    /// Fences a lane that still drains.
+    fn fence(&self, index: usize, leaving: &Leaving, departures: &mut Departures) -> Flow<Plan> {
+        let (tenure, changed_over) = (&leaving.tenure, !leaving.change_over.is_empty());
+        if let Some(until) = leaving.until {
+            departures.closings.entry((tenure.epoch, changed_over)).or_default().closed(self, leaving, until)?;
+        } else {
+            fence::drained(self.facts, &self.feeds_applied(leaving.since)?, tenure, Awaited::OldLane)?;
+            let relay = departures.relays.entry(tenure.epoch).or_default();
+            relay.cleared(self.now, self.facts, &tenure.lane, Awaited::OldLane)?;
         }
+        let (end, mut next) = (self.output_ends(tenure)?, self.plan.successor());
+        let fenced = &mut next.leaving[index];
+        match leaving.until {
+            Some(_) if !changed_over => fenced.change_over = end,
+            Some(_) => (fenced.end, fenced.since) = (end, next.sequence),
+            None => fenced.end = end,
+        }
+        Ok(next)
+    }
+
+    /// Seals a lane once the end nodes have closed it.
+    fn close(&self, index: usize, leaving: &Leaving, departures: &mut Departures) -> Flow<Plan> {
+        let Leaving { tenure, end, stop, since, until, .. } = leaving;
+        if end.is_empty() {
+            return self.fence(index, leaving, departures);
+        }
+        // A lane with windows was fed until now, and may not count as idle before that has stopped.
+        until.map(|_| self.feeds_applied(*since)).transpose()?;
         let closed = |gate: &_| gate::is_closed(gate, tenure.epoch, end) && gate.sequence >= *since;
         let gates = match all(&self.gates, self.plan.sink_partitions(), closed) {
             Ok(gates) => gates,
@@ -104,6 +137,10 @@ impl Scene<'_> {
         let mut next = self.plan.successor();
         next.leaving.remove(index);
         next.sink.started = next.sink_partitions();
+        let late = gates.iter().filter_map(|gate| gate.passage(tenure.epoch)?.late);
+        if let Some(switch) = next.switches.first_mut() {
+            late.for_each(|range| switch.report(Hazard::Disorder, Some(&tenure.lane.output), range));
+        }
         if next.lanes_in_use().all(|lane| lane.name != tenure.lane.name) {
             let offsets = gates.iter().filter_map(|gate| Some(gate.passage(tenure.epoch)?.position)).collect();
             next.seals.push(Seal {
@@ -112,6 +149,7 @@ impl Scene<'_> {
                 offsets,
                 stop: *stop,
                 at: self.now,
+                until: *until,
             });
             next.seals.drain(..next.seals.len().saturating_sub(MAX_LANES));
         }

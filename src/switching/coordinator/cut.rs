@@ -12,9 +12,9 @@ use crate::switching::wait::{Awaited, Wait};
 use crate::switching::{fence, retention, words};
 
 /// How one old lane leaves.
-struct Exit {
-    leaving: Leaving,
-    replay: Option<Replay>,
+pub(super) struct Exit {
+    pub leaving: Leaving,
+    pub replay: Option<Replay>,
 }
 
 impl Try<'_> {
@@ -25,12 +25,18 @@ impl Try<'_> {
         let awaits_drain = (variant.stop, variant.start) == (Stop::Drain, Start::Delayed);
         if awaits_drain {
             fence::drained(scene.facts, &acks, &plan.serving, Awaited::OldLane)?;
+            memory.old_relay.cleared(scene.now, scene.facts, &plan.serving.lane, Awaited::OldLane)?;
         }
         let reopens = attempt.reopens && !attempt.by_stamp;
         if reopens {
             memory.leftovers.cleared(scene.facts, &attempt.new.lane, &vec![None; acks.len()])?;
         } else if attempt.fences_new_lane() {
+            self.level(&acks)?;
             fence::drained(scene.facts, &acks, &attempt.new, Awaited::NewLane)?;
+        }
+        let fenced = reopens || attempt.fences_new_lane();
+        if fenced {
+            memory.new_relay.cleared(scene.now, scene.facts, &attempt.new.lane, Awaited::NewLane)?;
         }
         if let Some(left) = self.warm_up_left(began).filter(|_| variant.warm_up == WarmUp::During) {
             return Err(Wait::new(Awaited::WarmUp, scene.now.0, left).into());
@@ -55,8 +61,7 @@ impl Try<'_> {
         if awaits_drain {
             // This is asked for only now that the fence holds, so it lies above every result that the fence covers.
             let (end, since) = (scene.output_ends(&plan.serving)?, plan.sequence.next());
-            let leaving = Leaving { tenure: plan.serving.clone(), end, stop: Stop::Drain, since };
-            exits.push(Exit { leaving, replay: None });
+            exits.push(Exit { leaving: Leaving::new(&plan.serving, end, Stop::Drain, since), replay: None });
         } else {
             vigil.sample(scene).map_err(Halt::Ask)?;
             exits.extend(plan.unstopped().zip(&situation.old).map(|(old, kept)| self.exit(old, kept, &acks, vigil)));
@@ -66,7 +71,6 @@ impl Try<'_> {
                 return Ok(self.abort(&format!("the unfinished input cannot be handed over: {what}")));
             }
         }
-        let fenced = reopens || attempt.fences_new_lane();
         let start = if fenced { scene.output_ends(&attempt.new)? } else { attempt.new.start.clone() };
         Ok(self.committed(start, exits, situation.hazards(variant)))
     }
@@ -108,18 +112,10 @@ impl Try<'_> {
             splits: stamped && kept.results.per_input == PerInput::Many,
             expendable: pace == Pace::Tally,
         });
-        Exit {
-            leaving: Leaving {
-                tenure: tenure.clone(),
-                end,
-                stop: variant.stop,
-                since: self.scene.plan.sequence.next(),
-            },
-            replay,
-        }
+        Exit { leaving: Leaving::new(tenure, end, variant.stop, self.scene.plan.sequence.next()), replay }
     }
 
-    fn committed(&self, start: Vec<LaneOffset>, exits: Vec<Exit>, hazards: Vec<Hazard>) -> Plan {
+    pub(super) fn committed(&self, start: Vec<LaneOffset>, exits: Vec<Exit>, hazards: Vec<Hazard>) -> Plan {
         let variant = self.attempt.variant;
         let abandons = (variant.stop, variant.hand_over) == (Stop::Immediate, HandOver::None);
         let mut next = self.scene.plan.advanced(Stage::Commit, |attempt, switch| {
@@ -129,6 +125,10 @@ impl Try<'_> {
             }
         });
         next.serving = Tenure { start, ..self.attempt.new.clone() };
+        next.ledgers
+            .iter_mut()
+            .filter(|ledger| ledger.lane.name == next.serving.lane.name)
+            .for_each(|l| l.state_at.clear());
         next.source.started = next.source_partitions();
         // Having accepted loss, it is also the way out of an earlier hand-over whose records are gone.
         next.replays.iter_mut().for_each(|earlier| earlier.expendable |= abandons);

@@ -4,28 +4,35 @@
 //! and starts afresh with each stage and each new coordinator, so no attempt inherits anything (invariant 4).
 
 mod aftermath;
+mod closing;
 mod cut;
 mod measure;
+mod prepare;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod vigil;
 mod warming;
+mod window_cut;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use aftermath::Departures;
 use measure::Recovery;
 use vigil::Vigil;
+use window_cut::Discards;
 
 use super::board::Board;
 use super::facts::{Facts, Flow, Halt, Query};
 use super::fence::Leftovers;
+use super::rebuild::Rebuild;
+use super::relay::Relay;
 use super::wait::{Awaited, Patience, Wait};
 use super::warm_up::Trial;
 use super::words;
 use crate::model::{
-    Attempt, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Sequence, Stage, SwitchState, Time,
+    Attempt, Epoch, FeedAck, Floor, GateState, LaneOffset, Note, Partition, Plan, Sequence, Stage, SwitchState, Time,
 };
 
 /// A job that gets no input has not stalled before this. An unfed Flink job can commit ten seconds late.
@@ -45,6 +52,7 @@ pub enum Step {
 pub struct Coordinator {
     memory: Option<Memory>,
     vigil: Vigil,
+    departures: Departures,
     recovery: Recovery,
 }
 
@@ -57,6 +65,14 @@ struct Memory {
     trial: Option<Trial>,
     stamps_checked: bool,
     leftovers: Leftovers,
+    rebuild: Rebuild,
+    old_relay: Relay,
+    new_relay: Relay,
+    /// When `new_relay` began.
+    relayed_at: Option<Time>,
+    discards: Discards,
+    /// What the old lane had committed when all else was ready for the cut, and when that was.
+    beat: Option<(Time, Vec<Option<LaneOffset>>)>,
     /// How long the new lane took to finish an input in the stage before.
     warm_lag: Option<Duration>,
 }
@@ -100,7 +116,7 @@ impl Coordinator {
 
     fn step(&mut self, scene: &Scene) -> Result<Step, Query> {
         self.vigil.keep(scene)?;
-        let outstanding = match halted(scene.tidy())? {
+        let outstanding = match halted(scene.tidy(&mut self.departures))? {
             Ok(Some(next)) => return Ok(Step::Publish(Box::new(next))),
             other => other.err(),
         };
@@ -147,6 +163,12 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         trial: None,
         stamps_checked: false,
         leftovers: Leftovers::default(),
+        rebuild: Rebuild::default(),
+        old_relay: Relay::default(),
+        new_relay: Relay::default(),
+        relayed_at: None,
+        discards: Discards::default(),
+        beat: None,
         warm_lag: before.and_then(|memory| memory.trial).map(|trial| trial.lag()),
     })
 }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use super::vigil::Vigil;
 use super::{Memory, Scene, Try, UNFED_STALL, measure};
-use crate::model::{Lane, LaneOffset, Plan, Sequence, Stage, Stop, SwitchState, Tenure, WarmUp};
+use crate::model::{LaneOffset, Plan, Stage, Stop, SwitchState, Tenure};
 use crate::switching::facts::{Flow, Mark};
 use crate::switching::planner::{self, Situation};
 use crate::switching::wait::{Awaited, Wait};
-use crate::switching::warm_up::Warmth;
-use crate::switching::{fence, words};
+use crate::switching::words;
 
 /// A switch ends with the new lane's first result. It goes without after this long, or sooner if there is no input.
 const FIRST_RESULT: Duration = Duration::from_secs(5);
@@ -31,6 +30,7 @@ impl Try<'_> {
             (Some(next), _) => Ok(next),
             (None, Stage::Gather) => self.gather(),
             (None, Stage::Prepare) => self.prepare(memory),
+            (None, _) if self.attempt.by_window() => self.cut_windows(),
             (None, _) => self.cut(memory, vigil),
         }
     }
@@ -54,65 +54,6 @@ impl Try<'_> {
         Some(next)
     }
 
-    fn gather(&self) -> Flow<Plan> {
-        let (scene, lane) = (self.scene, &self.attempt.new.lane);
-        let knows = |known: &Lane| known.name == lane.name && known.differences(lane).is_empty();
-        let replicas = scene.board.present(scene.now).filter(|(_, presence)| !presence.lanes.iter().any(knows));
-        let unaware: Vec<_> = replicas.map(|(name, _)| name).collect();
-        if !unaware.is_empty() {
-            let names = words::list(&unaware);
-            let reason =
-                format!("the configuration file of {names} does not yet have this definition of {}", lane.name);
-            return Err(Wait::new(Awaited::Replicas, -(unaware.len() as i64), reason).into());
-        }
-        let (inputs, sources) = (scene.facts.partitions(&lane.input)?, scene.plan.source_partitions());
-        if inputs < sources {
-            return Ok(self.abort(&format!("{} has {inputs} partitions and needs the source's {sources}", lane.input)));
-        }
-        if let Some(why) = scene.repartitioned(&self.attempt.new)? {
-            return Ok(self.abort(&why));
-        }
-        let start = scene.output_ends(&self.attempt.new)?;
-        Ok(scene.plan.advanced(Stage::Prepare, |attempt, _| attempt.new.start = start))
-    }
-
-    fn prepare(&self, memory: &mut Memory) -> Flow<Plan> {
-        let (scene, attempt) = (self.scene, self.attempt);
-        let (new, acks) = (&attempt.new, scene.feeds_applied(attempt.since)?);
-        let (last_fed, mut warmth) = (fence::last_fed(&acks, new), None);
-        if attempt.variant.warm_up == WarmUp::Before {
-            warmth = Some(self.warmed(memory, &acks, &last_fed)?);
-            if attempt.by_stamp && !memory.stamps_checked && !self.results_are_stamped()? {
-                return Ok(self.without_stamps());
-            }
-            memory.stamps_checked = true;
-        }
-        // A lane that is still in use can only finish once the cut has stopped its feeding.
-        if !attempt.by_stamp && !attempt.reopens {
-            memory.leftovers.cleared(scene.facts, &new.lane, &last_fed)?;
-        }
-        // No drain begins while a sink partition has nobody to pass it.
-        if attempt.variant.stop == Stop::Drain {
-            scene.gates_applied(Sequence::default())?;
-        }
-        let start = scene.output_ends(new)?;
-        let inputs = scene.facts.watermarks(&new.lane.input, scene.plan.source_partitions(), Mark::End, LaneOffset)?;
-        Ok(scene.plan.advanced(Stage::Cut, |attempt, switch| {
-            (attempt.new.first_inputs, attempt.new.start, switch.measured.cut_at) = (inputs, start, Some(scene.now));
-            if warmth == Some(Warmth::Untried) {
-                switch.note(&format!("there was no input to try {} on", new.lane.name));
-            }
-        }))
-    }
-
-    fn without_stamps(&self) -> Plan {
-        let name = &self.attempt.new.lane.name;
-        self.scene.plan.amended(|attempt, switch| {
-            attempt.by_stamp = false;
-            switch.note(&format!("{name} declares `match: header` but writes results with no stamp, so it was fenced"));
-        })
-    }
-
     fn commit(&self, memory: &mut Memory, outstanding: Option<Wait>) -> Flow<Plan> {
         let (scene, lane) = (self.scene, &self.attempt.new.lane.name);
         let acks = scene.feeds_applied(self.attempt.since)?;
@@ -132,9 +73,11 @@ impl Try<'_> {
             }
         }
         outstanding.map_or(Ok(()), Err)?;
+        self.level(&acks)?;
         let waited = scene.now.since(*memory.ready_at.get_or_insert(scene.now));
         let idle = acks.iter().all(|ack| ack.unread == 0 && ack.lane(lane).is_none_or(|own| own.in_flight == 0));
-        let silent = measure::first_result(scene).is_none();
+        // The first window may not end for hours.
+        let silent = measure::first_result(scene).is_none() && !self.attempt.by_window();
         if silent && waited < if idle { NO_INPUT } else { FIRST_RESULT } {
             return Err(Wait::new(Awaited::Time, scene.now.0, format!("the first result of {lane} is due")).into());
         }

@@ -5,7 +5,7 @@ use crate::model::{
     Breaches, Fed, Hazard, LaneAck, LaneOffset, Match, Pace, Passage, Presence, Range, Replayed, SourceOffset, Span,
     Terms, Variant,
 };
-use crate::switching::facts::{Answer, Mark, Scanned};
+use crate::switching::facts::{Answer, Found, Mark, Scanned};
 use crate::switching::{planner, samples};
 
 struct World {
@@ -47,15 +47,14 @@ impl World {
             lane: name.into(),
             last_fed: last.map(|offset| Fed { offset: LaneOffset(offset), epoch: Epoch(epoch) }),
             in_flight: last.map_or(0, |offset| offset + 1),
-            behind: 0,
+            ..LaneAck::default()
         };
         let ack = |partition, [blue, green]: [Option<i64>; 2]| FeedAck {
             partition,
             sequence: self.plan.sequence,
             commits: 1,
-            unread: 0,
             lanes: [("blue", 1, blue), ("green", self.plan.epoch.0, green)].map(lane).to_vec(),
-            replays: vec![],
+            ..FeedAck::default()
         };
         self.presence.feeds = vec![ack(0, last), ack(1, [None; 2])];
     }
@@ -78,6 +77,8 @@ impl World {
     fn answer(&self, query: &Query) -> Answer {
         match query {
             Query::Partitions { .. } => Answer::Partitions(2),
+            Query::Compacts { .. } => Answer::Compacts(false),
+            Query::Repartitions { .. } => Answer::Repartitions(vec![]),
             Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![self.start, 0]),
             Query::Watermarks { topic, .. } => {
                 Answer::Watermarks(vec![self.ends[usize::from(topic.ends_with("out"))], 0])
@@ -88,7 +89,13 @@ impl World {
             Query::Scan { ranges, .. } => {
                 let scan = |&(from, next): &(LaneOffset, LaneOffset)| {
                     let found = self.leftover.map(LaneOffset).filter(|offset| (from..next).contains(offset));
-                    Scanned { records: found.map(|offset| (offset, None)).into_iter().collect(), next }
+                    Scanned {
+                        records: found
+                            .map(|offset| Found { offset, stamp: None, time: Ok(Time(0)) })
+                            .into_iter()
+                            .collect(),
+                        next,
+                    }
                 };
                 Answer::Scan(ranges.iter().map(scan).collect())
             }

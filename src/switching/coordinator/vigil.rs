@@ -47,8 +47,11 @@ impl Vigil {
         let (plan, none) = (scene.plan, BTreeMap::new());
         // The sink may be paused during a cut, which has no time for reading.
         let acks = if plan.stage() == Some(Stage::Cut) { &none } else { &scene.feeds };
-        for (tenure, keeper) in plan.unstopped().zip(self.keepers.values_mut()) {
-            let _ = halted(keeper.sample(scene.facts, plan, tenure, acks))?;
+        // Windows are taken over by event time, which needs no floor.
+        for (tenure, keeper) in
+            plan.unstopped().zip(self.keepers.values_mut()).filter(|(t, _)| t.lane.windows.is_none())
+        {
+            let _ = halted(keeper.sample(scene.now, scene.facts, plan, tenure, acks))?;
             keeper.handle_gates(&scene.gates);
         }
         let Tenure { lane, epoch, .. } = &plan.serving;

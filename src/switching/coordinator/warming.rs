@@ -34,6 +34,8 @@ impl Try<'_> {
         };
         let trial = memory.trial.get_or_insert_with(|| Trial::new(scene.now, self.timeout()));
         let warmth = trial.handle_sight(scene.now, &sight);
+        let rebuilt =
+            lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
                 Some(left) => left,
@@ -48,8 +50,11 @@ impl Try<'_> {
                 let busy: Vec<_> = lanes().filter(|(_, ack)| ack.in_flight + ack.behind > 0).map(|(p, _)| p).collect();
                 let early = scene.now.since(began) < FIRST_COMMIT.min(self.timeout() / 2);
                 format!(
-                    "{} has yet to show that it keeps up, with {} to go on {}{}",
+                    "{} {}, with {} to go on {}{}",
                     lane.name,
+                    rebuilt.map_or("has yet to show that it keeps up".into(), |how| format!(
+                        "is rebuilding its state, {how}"
+                    )),
                     words::count(sight.backlog, "input"),
                     words::partitions(&busy),
                     if early { String::new() } else { fence::never_committed(lane, committed) }
@@ -68,6 +73,6 @@ impl Try<'_> {
     pub(super) fn results_are_stamped(&self) -> Flow<bool> {
         let (new, ends) = (&self.attempt.new, self.scene.output_ends(&self.attempt.new)?);
         let scanned = self.scene.facts.scan(&new.lane.output, &new.start, &ends, STAMP_SAMPLE)?;
-        Ok(scanned.iter().flat_map(|scan| &scan.records).all(|(_, stamp)| stamp.is_some()))
+        Ok(scanned.iter().flat_map(|scan| &scan.records).all(|found| found.stamp.is_some()))
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::declarations::Watch;
 use super::{Change, at};
 use crate::model::{
-    Delivery, Epoch, GateState, Lane, LaneOffset, Match, Partition, Pass, Passage, Plan, Stamp, Tenure, Time,
+    Delivery, Epoch, GateState, Lane, LaneOffset, Match, Partition, Pass, Passage, Plan, Range, Stamp, Tenure, Time,
 };
 
 #[derive(Debug)]
@@ -44,8 +44,12 @@ pub enum Verdict {
     Pass,
     /// Its lane promised a stamp and broke the promise. Dropping it could lose a result.
     PassUnstamped,
-    /// A shadow result, or one left over from another epoch.
+    /// A window that its lane owns, and wrote only after the next lane had begun.
+    PassLate,
+    /// A shadow result, one left over from another epoch, or another lane's window.
     Discard,
+    /// Its window end cannot be read.
+    DeadLetter,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +69,7 @@ pub struct Reading {
 
 pub fn verdict(lane: &Lane, epoch: Epoch, stamp: Option<&Stamp>) -> Verdict {
     match (lane.results.matching, stamp) {
-        (Match::None, _) => Verdict::Pass,
+        (Match::None | Match::Window, _) => Verdict::Pass,
         (Match::Header, Some(stamp)) if stamp.is_live(epoch) => Verdict::Pass,
         (Match::Header, Some(_)) => Verdict::Discard,
         (Match::Header, None) => Verdict::PassUnstamped,
@@ -125,12 +129,14 @@ impl Gate {
         std::mem::take(&mut self.turned)
     }
 
-    /// The partitions in which a pass is open, and where to go on from. It opens when those before it have closed.
+    /// The partitions in which a pass is open, and where to go on from. It opens when those before it have closed,
+    /// or have come to their change-over.
     pub fn readings(&self, index: usize) -> BTreeMap<Partition, LaneOffset> {
         let (pass, earlier) = (&self.passes[index], &self.passes[..index]);
         let open = |place: &&Place| {
             let closed = |pass: &Pass| is_closed(&place.state, pass.tenure.epoch, &pass.end);
-            !pass.held && !closed(pass) && (pass.tenure.overtakes || earlier.iter().all(closed))
+            let yields = |pass: &Pass| closed(pass) || is_closed(&place.state, pass.tenure.epoch, &pass.change_over);
+            !pass.held && !closed(pass) && (pass.tenure.overtakes || earlier.iter().all(yields))
         };
         let position = |Place { state, .. }: &Place| (state.partition, state.passages[index].position);
         self.places.values().filter(open).map(position).collect()
@@ -163,7 +169,33 @@ impl Gate {
             track.uncommitted |= verdict != Verdict::Discard;
             verdict
         });
-        self.turned |= place.advance(index, offset.next(), end, Change::Records);
+        self.turned |= place.advance(index, offset.next(), pass, Change::Records);
+        verdict
+    }
+
+    /// Whether an open pass would judge the result at this offset.
+    pub fn judges(&self, index: usize, partition: Partition, offset: LaneOffset) -> bool {
+        let unseen = self.places.get(&partition).is_some_and(|place| offset >= place.state.passages[index].position);
+        unseen && at(&self.passes[index].end, partition).is_none_or(|end| offset < end)
+    }
+
+    /// As [`Gate::handle_result`], for a lane with windows. `end` is that of the result's window, if it could be read.
+    pub fn handle_window(
+        &mut self,
+        index: usize,
+        partition: Partition,
+        offset: LaneOffset,
+        end: Option<Time>,
+    ) -> Option<Verdict> {
+        let judged = self.judges(index, partition, offset);
+        let (pass, place) = (&self.passes[index], self.places.get_mut(&partition)?);
+        let owned = |end: Time| end > pass.tenure.after && pass.until.is_none_or(|until| end <= until);
+        let verdict = judged.then(|| match end {
+            None => Verdict::DeadLetter,
+            Some(end) if owned(end) => place.pass_window(index, offset, end),
+            Some(_) => Verdict::Discard,
+        });
+        self.turned |= place.advance(index, offset.next(), pass, Change::Records);
         verdict
     }
 
@@ -171,7 +203,7 @@ impl Gate {
     /// position might never reach the lane's end.
     pub fn handle_end(&mut self, index: usize, partition: Partition, offset: LaneOffset) {
         if let Some(place) = self.places.get_mut(&partition) {
-            self.turned |= place.advance(index, offset, at(&self.passes[index].end, partition), Change::Idle);
+            self.turned |= place.advance(index, offset, &self.passes[index], Change::Idle);
         }
     }
 
@@ -220,14 +252,28 @@ impl Gate {
 }
 
 impl Place {
-    /// Moves a position on to `next`, but not beyond `end`. Says whether that closed the pass.
-    fn advance(&mut self, index: usize, next: LaneOffset, end: Option<LaneOffset>, change: Change) -> bool {
+    fn pass_window(&mut self, index: usize, offset: LaneOffset, end: Time) -> Verdict {
+        let (partition, overtaken) =
+            (self.state.partition, self.state.passages[index + 1..].iter().any(|later| later.window > Time(0)));
+        let passage = &mut self.state.passages[index];
+        (passage.window, self.tracks[index].uncommitted) = (passage.window.max(end), true);
+        if !overtaken {
+            return Verdict::Pass;
+        }
+        passage.late =
+            Some(Range { partition, from: passage.late.map_or(offset.0, |late| late.from), to: offset.next().0 });
+        Verdict::PassLate
+    }
+
+    /// Moves a position on to `next`, but not beyond the pass's end. Says whether that lets another pass open.
+    fn advance(&mut self, index: usize, next: LaneOffset, pass: &Pass, change: Change) -> bool {
+        let [end, change_over] = [&pass.end, &pass.change_over].map(|offsets| at(offsets, self.state.partition));
         let (position, next) = (&mut self.state.passages[index].position, end.map_or(next, |end| end.min(next)));
         if next <= *position {
             return false;
         }
-        let closes = Some(next) == end;
-        (*position, self.change) = (next, self.change.max(if closes { Change::Urgent } else { change }));
-        closes
+        let turns = Some(next) == end || change_over.is_some_and(|offset| *position < offset && offset <= next);
+        (*position, self.change) = (next, self.change.max(if turns { Change::Urgent } else { change }));
+        turns
     }
 }

@@ -1,5 +1,6 @@
 //! What each variant may cause between given lanes, which ones are ruled out, and which one `auto` takes.
 
+use super::stateful;
 use crate::model::{
     HandOver, Hazard, Lane, MAX_HAND_OVERS, Match, Pace, PerInput, Plan, Start, Stop, Terms, Time, Variant, WarmUp,
 };
@@ -20,6 +21,12 @@ pub struct Situation {
     pub hand_overs: usize,
     /// Whether any replay has inputs to feed, which would go to the new lane.
     pub replaying: bool,
+    /// Why the new lane's state cannot be continued exactly, with the remedy.
+    pub broken: Option<String>,
+    /// Whether the new lane's job has windows open that we have not seen it build.
+    pub unproven: bool,
+    /// Whether the sink is a table of an aggregate's latest values.
+    pub table: bool,
 }
 
 impl Situation {
@@ -32,6 +39,10 @@ impl Situation {
             stalled: board.note(now, plan.serving.epoch, |presence| &presence.stalled).map(String::from),
             hand_overs: plan.hand_overs().count(),
             replaying: plan.replays.iter().any(|replay| replay.pace != Pace::Tally),
+            broken: None,
+            unproven: new.direct
+                || (new.windows.is_some() && plan.ledger(&new.name).is_some_and(|l| !l.state_at.is_empty())),
+            table: plan.unfinished().is_some_and(|switch| switch.hazards.contains(&Hazard::Stale)),
         }
     }
 
@@ -42,13 +53,25 @@ impl Situation {
             let added = match (lane.results.matching, lane.results.per_input) {
                 // Without stamps it is unknown which of the inputs that its job has not committed are delivered.
                 (Match::None, _) => (variant.hand_over != HandOver::None).then_some(Hazard::Duplicates),
-                // The stop can fall between one input's results.
-                (Match::Header, PerInput::Many) => Some(Hazard::Loss),
+                // The stop can fall between one input's results, or one window's.
+                (Match::Header, PerInput::Many) | (Match::Window, _) => Some(Hazard::Loss),
                 (Match::Header, PerInput::One) => None,
             };
             hazards.extend(added.filter(|hazard| !hazards.contains(hazard)));
         }
+        hazards.extend(self.table.then_some(Hazard::Stale));
         hazards
+    }
+
+    /// When a variant that is offered would change lanes.
+    pub fn switch_point(&self, variant: Variant) -> &'static str {
+        match (variant.stop, variant.warm_up == WarmUp::Before) {
+            (Stop::Drain, _) if self.new.windows.is_some() => "a window end that both lanes share",
+            (Stop::Immediate, _) if self.new.windows.is_some() => "the end of the latest window delivered",
+            _ if self.new.aggregate.is_some() => "when the new lane has rebuilt its state",
+            (_, true) => "the end of the warm-up",
+            (_, false) => "now",
+        }
     }
 
     pub fn unaccepted(&self, variant: Variant, accept: &[Hazard]) -> Vec<Hazard> {
@@ -57,6 +80,9 @@ impl Situation {
 
     /// Why a variant is ruled out, whatever hazards are accepted.
     pub fn objection(&self, variant: Variant) -> Option<String> {
+        if let Some(why) = stateful::objection(self, variant) {
+            return Some(why);
+        }
         let guarded = self.old.iter().chain([&self.new]).find(|lane| lane.side_effects);
         if let Some(lane) = guarded.filter(|_| variant.shares_input()) {
             return Some(format!("can feed an input to two lanes, and {} declares `side_effects`", lane.name));
@@ -100,6 +126,9 @@ impl Situation {
 
     /// What `auto` takes, or why it can take nothing.
     pub fn best(&self, terms: &Terms) -> Result<Variant, String> {
+        if let Some(why) = &self.broken {
+            return Err(why.clone());
+        }
         let ranked = self.ranked(terms);
         if let Some(&best) = ranked.iter().find(|&&variant| self.unaccepted(variant, &terms.accept).is_empty()) {
             return Ok(best);
@@ -117,6 +146,9 @@ impl Situation {
 
     /// Lets a variant that was asked for by name through, or says what to do instead.
     pub fn admit(&self, variant: Variant, terms: &Terms) -> Result<Variant, String> {
+        if let Some(why) = &self.broken {
+            return Err(why.clone());
+        }
         if let Some(why) = self.objection(variant) {
             return Err(format!("variant {variant} {why}. {}", self.safe_ones()));
         }
@@ -136,6 +168,13 @@ impl Situation {
             (Match::Header, PerInput::Many) if added(Hazard::Loss) => {
                 Some(format!(", because {} is not known to give one result at most for each input", lane.name))
             }
+            (Match::Window, _) if added(Hazard::Loss) => {
+                Some(format!(", because {} may have written only some results of its last windows", lane.name))
+            }
+            _ if added(Hazard::Stale) => Some(format!(
+                ", because the compacted sink keeps the values of {} for keys that get no more input",
+                lane.name
+            )),
             _ if lane.side_effects && unaccepted.contains(&Hazard::Loss) => {
                 Some(format!(", which cannot be replayed while {} declares `side_effects`", lane.name))
             }

@@ -1,27 +1,34 @@
 //! Turns what people ask for into the next plan, or into a refusal that says what to do instead.
 
+mod abandon;
 mod choice;
+mod desk;
 mod replay;
+mod reset;
+mod stateful;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
 pub use choice::Situation;
+pub use desk::{Decision, Desk, Setback};
 pub use replay::replay;
+pub use reset::reset;
 
-use super::board::Board;
-use super::words;
+use super::continuity::Continuity;
 use crate::model::{
-    Attempt, Epoch, HISTORY_KEPT, HandOver, Hazard, Idempotency, Lane, LaneOffset, Match, Measured, Plan, Request,
-    Sequence, Sink, Source, SourceOffset, Stage, Start, Stop, Switch, SwitchState, Tenure, Terms, Time, Variant,
-    WarmUp,
+    Attempt, Epoch, HISTORY_KEPT, HandOver, Hazard, Idempotency, Lane, LaneOffset, Ledger, Match, Measured, Plan,
+    Request, Sequence, Sink, Source, SourceOffset, Stage, Start, Stop, Switch, SwitchState, Tenure, Terms, Time,
+    Variant, WarmUp,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// What the record of a request that changes nothing shows, unless it names a variant.
 const USUAL: Variant =
     Variant { stop: Stop::Drain, warm_up: WarmUp::Before, start: Start::Delayed, hand_over: HandOver::None };
+/// What the record shows of a request that only stops a lane which is leaving.
+const ABRUPT: Variant = Variant { stop: Stop::Immediate, warm_up: WarmUp::None, start: Start::Immediate, ..USUAL };
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
@@ -46,15 +53,14 @@ pub struct Grant {
 
 /// A request for a switch, with what it is decided from.
 pub struct Proposal<'a> {
-    pub plan: &'a Plan,
+    pub desk: Desk<'a>,
     pub request: &'a Request,
-    /// The lanes of the configuration file.
-    lanes: &'a [Lane],
     pub situation: Situation,
     pub terms: Terms,
     /// Whether the lane that is asked for serves already, with nothing to mend.
     pub changes_nothing: bool,
-    now: Time,
+    /// Whether it serves already with state, and the lane before it is to be stopped.
+    abandons: bool,
 }
 
 /// A pipeline's first plan. `marks` are the ends of the lane's input and output.
@@ -65,7 +71,8 @@ pub fn first(source: &str, origins: Vec<SourceOffset>, sink: &str, lane: Lane, m
         epoch: Epoch(1),
         source: Source { topic: source.into(), origins, started: 0 },
         sink: Sink { topic: sink.into(), started: 0 },
-        serving: Tenure { lane, epoch: Epoch(1), first_inputs, start, overtakes: false },
+        ledgers: vec![Ledger { inputs_from: first_inputs.clone(), ..Ledger::new(&lane, Epoch(1), start.clone()) }],
+        serving: Tenure { first_inputs, start, ..Tenure::new(lane, Epoch(1)) },
         leaving: Vec::new(),
         attempt: None,
         replays: Vec::new(),
@@ -77,24 +84,28 @@ pub fn first(source: &str, origins: Vec<SourceOffset>, sink: &str, lane: Lane, m
 }
 
 impl<'a> Proposal<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        board: &Board,
-        lanes: &'a [Lane],
-        request: &'a Request,
-        now: Time,
-    ) -> Result<Self, Refusal> {
+    pub fn new(desk: Desk<'a>, request: &'a Request) -> Decision<Self> {
+        let Desk { plan, board, facts, now, .. } = desk;
         let known = |key: &str, name: &str| {
-            lanes.iter().find(|lane| lane.name == name).ok_or_else(|| {
-                let names = words::list(lanes.iter().map(|lane| &lane.name));
-                Refusal::Invalid(format!("`{key}` names no lane: {name:?}. The lanes are {names}"))
-            })
+            desk.lane(name).map_err(|which| Refusal::Invalid(format!("`{key}` names no lane: {which}")))
         };
-        let mut situation = Situation::of(plan, board, known("to", &request.to)?, now);
+        let new = known("to", &request.to)?;
         request.if_active.as_deref().map(|name| known("if_active", name)).transpose()?;
-        let troubled = plan.has_loose_ends() || plan.attempt.is_some();
-        let changes_nothing = request.to == plan.serving.lane.name && !(request.supersede && troubled);
+        let (serves, troubled) =
+            (request.to == plan.serving.lane.name, plan.has_loose_ends() || plan.attempt.is_some());
+        let changes_nothing = serves && !(request.supersede && troubled);
+        let abandons = serves && request.supersede && new.has_state() && plan.unstopped().count() > 1;
+        let mut situation = Situation::of(plan, board, new, now);
         situation.reopens &= !changes_nothing;
+        let aggregates = !serves && situation.old.iter().chain([new]).any(|lane| lane.aggregate.is_some());
+        situation.table = aggregates && facts.compacts(&plan.sink.topic)?;
+        // If an acknowledgement is missing just now, the coordinator makes this check later.
+        let (feeds, gates) = (board.feeds(now), board.gates(now));
+        let heard = feeds.len() == plan.source.origins.len() && gates.len() == plan.serving.start.len();
+        if heard && plan.lanes_in_use().all(|lane| lane.name != new.name) {
+            let acks: Vec<_> = feeds.into_values().collect();
+            situation.broken = Continuity { plan, lane: new, acks: &acks, gates: &gates, facts, now }.resume()?.err();
+        }
         let terms = Terms {
             auto: request.variant.is_none(),
             accept: Hazard::ALL.into_iter().filter(|hazard| request.accept.contains(hazard)).collect(),
@@ -102,21 +113,28 @@ impl<'a> Proposal<'a> {
             delay_ms: request.delay.map(Time::millis),
             timeout_ms: Time::millis(request.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         };
-        Ok(Proposal { plan, request, lanes, situation, terms, changes_nothing, now })
+        Ok(Proposal { desk, request, situation, terms, changes_nothing, abandons })
     }
 
     /// The variant to use, if the request can be granted.
     pub fn admit(&self) -> Result<Variant, Refusal> {
-        let (Proposal { plan, request, situation, .. }, active) = (self, &self.plan.serving.lane.name);
+        let Proposal { desk: Desk { plan, .. }, request, situation, .. } = self;
+        let active = &plan.serving.lane.name;
         let chosen = match request.variant {
             named if self.changes_nothing => Ok(named.unwrap_or(USUAL)),
+            _ if self.abandons && request.accept.contains(&Hazard::Loss) => Ok(ABRUPT),
+            _ if self.abandons => Err(format!(
+                "{active} serves already, and stopping the lane before it may cause loss. Add that to `accept` to go ahead"
+            )),
             Some(variant) => situation.admit(variant, &self.terms),
             None => situation.best(&self.terms),
         };
         if let Some(Switch { id, to, state, .. }) = plan.unfinished() {
             let held = plan.attempt.as_ref().is_some_and(|attempt| attempt.held);
+            // The sink may be waiting for a lane with windows that has died, and it is too late to abort.
+            let closing = self.abandons && plan.leaving.iter().any(|leaving| leaving.until.is_some());
             let remedy = match (*state == SwitchState::Stuck, request.supersede) {
-                (_, true) if held => None,
+                (_, true) if held || closing => None,
                 (true, true) => None,
                 (true, false) => Some("is stuck. Remove the cause in its notes, or ask again with `supersede`"),
                 (false, true) => Some("is not stuck, so it cannot be superseded. Wait for it, or abort it"),
@@ -135,13 +153,14 @@ impl<'a> Proposal<'a> {
         chosen.map_err(Refusal::Invalid)
     }
 
-    fn grant(&self, id: &str) -> Result<Plan, Refusal> {
-        let (variant, Proposal { plan, request, now, .. }) = (self.admit()?, self);
-        let (from, to) = (&plan.serving.lane, &self.situation.new);
+    fn grant(&self, id: &str) -> Decision<Plan> {
+        let (variant, Proposal { desk: Desk { plan, lanes, now, .. }, request, .. }) = (self.admit()?, self);
+        let left = plan.unstopped().next().filter(|_| self.abandons).unwrap_or(&plan.serving);
+        let (from, to) = (&left.lane, &self.situation.new);
         let mut switch = Switch {
             id: id.into(),
             from: from.name.clone(),
-            from_revision: self.lanes.iter().find(|lane| lane.name == from.name).unwrap_or(from).revision.clone(),
+            from_revision: lanes.iter().find(|lane| lane.name == from.name).unwrap_or(from).revision.clone(),
             to: to.name.clone(),
             to_revision: to.revision.clone(),
             variant,
@@ -164,43 +183,44 @@ impl<'a> Proposal<'a> {
         if self.changes_nothing {
             switch.end(SwitchState::Completed, *now);
             switch.note(&format!("{} was serving already, so nothing changed", to.name));
+        } else if self.abandons {
+            switch.hazards = vec![Hazard::Loss];
+            if next.attempt.is_none() {
+                switch.end(SwitchState::Completed, *now);
+            }
         } else {
             switch.hazards = self.situation.hazards(variant);
             next.seals.retain(|seal| seal.lane.name != to.name && seal.lane.output != to.output);
             begin(&mut next, to, variant, self.terms.clone());
         }
         next.switches.insert(0, switch);
+        if self.abandons {
+            next.attempt.iter_mut().for_each(|attempt| attempt.since = next.sequence);
+            abandon::abandon(self.desk, &mut next)?;
+        }
         Ok(next.following(plan, *now))
     }
 }
 
-/// Decides on a request for a switch. `lanes` are those of the configuration file, and `id` is for a new switch.
-pub fn request(
-    plan: &Plan,
-    board: &Board,
-    lanes: &[Lane],
-    request: &Request,
-    id: &str,
-    now: Time,
-) -> Result<Grant, Refusal> {
-    let earlier = plan.switches.iter().map(|switch| (&switch.id, &switch.idempotency));
+/// Decides on a request for a switch. `id` is for a new one.
+pub fn request(desk: Desk, request: &Request, id: &str) -> Decision<Grant> {
+    let earlier = desk.plan.switches.iter().map(|switch| (&switch.id, &switch.idempotency));
     if let Some(grant) = repeated("switch", earlier, request.idempotency.as_ref())? {
         return Ok(grant);
     }
-    Ok(Grant { id: id.into(), plan: Some(Proposal::new(plan, board, lanes, request, now)?.grant(id)?) })
+    Ok(Grant { id: id.into(), plan: Some(Proposal::new(desk, request)?.grant(id)?) })
 }
 
 /// Gives `next` a new attempt, under a fresh epoch.
 pub(super) fn begin(next: &mut Plan, to: &Lane, variant: Variant, terms: Terms) {
     next.epoch = next.epoch.next();
-    let overtakes = (variant.stop, variant.start) == (Stop::Drain, Start::Immediate);
     next.attempt = Some(Attempt {
         stage: Stage::Gather,
         since: next.sequence,
         clocked_at: Time::default(),
         variant,
         terms,
-        new: Tenure { lane: to.clone(), epoch: next.epoch, first_inputs: Vec::new(), start: Vec::new(), overtakes },
+        new: Tenure { overtakes: variant.overtakes(), ..Tenure::new(to.clone(), next.epoch) },
         by_stamp: to.results.matching == Match::Header,
         reopens: next.is_open(&to.name),
         gave_way: false,
@@ -248,8 +268,14 @@ fn repeated<'a>(
 
 /// A replica's file may be newer than the plan, so the file's own checks cannot rule this out.
 fn require_apart(from: &Lane, to: &Lane) -> Result<(), Refusal> {
-    let shared = [&to.input, &to.output].into_iter().find(|topic| [&from.input, &from.output].contains(topic));
-    shared.filter(|_| from.name != to.name).map_or(Ok(()), |topic| {
-        Err(Refusal::Invalid(format!("{} and {} both use {topic}. Give each lane its own topics", from.name, to.name)))
-    })
+    let shared = [&to.output, &to.input].into_iter().find(|topic| [&from.input, &from.output].contains(topic));
+    shared.filter(|topic| from.name != to.name && !(from.direct && to.direct && **topic == to.input)).map_or(
+        Ok(()),
+        |topic| {
+            Err(Refusal::Invalid(format!(
+                "{} and {} both use {topic}. Give each lane its own topics",
+                from.name, to.name
+            )))
+        },
+    )
 }

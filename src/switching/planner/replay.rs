@@ -1,62 +1,25 @@
 //! Decides on a request to feed a range of the source again.
 
-use super::{Grant, Refusal, find_switch, repeated};
+use super::{Decision, Desk, Grant, Refusal, find_switch, repeated};
 use crate::model::{
-    Hazard, Lane, MAX_REQUESTED_REPLAYS, Pace, Plan, Range, Replay, ReplayReport, ReplayRequest, Switch, Time, Wanted,
+    Hazard, MAX_REQUESTED_REPLAYS, Pace, Plan, Range, Replay, ReplayReport, ReplayRequest, Switch, Wanted,
 };
-use crate::switching::facts::{Facts, Flow, Halt, Mark, Query};
+use crate::switching::facts::{Facts, Flow, Mark};
 use crate::switching::{at, retention};
 
 /// The most requested replays that may be unfinished in a pipeline.
 const MAX_PENDING: usize = 64;
 
-/// On `Err`, answer the query and ask again.
-pub fn replay(
-    plan: &Plan,
-    lanes: &[Lane],
-    request: &ReplayRequest,
-    id: &str,
-    now: Time,
-    facts: &Facts,
-) -> Result<Result<Grant, Refusal>, Query> {
-    match decide(plan, lanes, request, id, now, facts) {
-        Ok(grant) => Ok(Ok(grant)),
-        Err(Setback::Refused(refusal)) => Ok(Err(refusal)),
-        Err(Setback::Halted(Halt::Wait(wait))) => Ok(Err(Refusal::Unavailable(wait.reason))),
-        Err(Setback::Halted(Halt::Ask(query))) => Err(query),
-    }
-}
-
-enum Setback {
-    Refused(Refusal),
-    Halted(Halt),
-}
-
-impl From<Refusal> for Setback {
-    fn from(refusal: Refusal) -> Self {
-        Setback::Refused(refusal)
-    }
-}
-
-impl From<Halt> for Setback {
-    fn from(halt: Halt) -> Self {
-        Setback::Halted(halt)
-    }
-}
-
-fn decide(
-    plan: &Plan,
-    lanes: &[Lane],
-    request: &ReplayRequest,
-    id: &str,
-    now: Time,
-    facts: &Facts,
-) -> Result<Grant, Setback> {
+pub fn replay(Desk { plan, lanes, facts, now, .. }: Desk, request: &ReplayRequest, id: &str) -> Decision<Grant> {
     let earlier = plan.replay_reports.iter().map(|report| (&report.id, &report.idempotency));
     if let Some(grant) = repeated("replay", earlier, request.idempotency.as_ref())? {
         return Ok(grant);
     }
     let (ranges, loser) = wanted(plan, &request.wanted)?;
+    if let Some(lane) = plan.lanes_in_use().find(|lane| lane.has_state()) {
+        let why = format!("a replay feeds inputs a second time, which would falsify the state of {}", lane.name);
+        return Err(Refusal::Invalid(why).into());
+    }
     let former = loser.and_then(|switch| lanes.iter().find(|lane| lane.name == switch.from));
     if let Some(lane) = former
         .into_iter()

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::*;
 use crate::model::{PerInput, Results};
+use crate::switching::board::Board;
 use crate::switching::samples;
 
 /// What each variant may cause between lanes that stamp one result for each input.
@@ -33,7 +34,7 @@ fn lane(name: &str, matching: Match, per_input: PerInput) -> Lane {
 }
 
 fn between(old: Lane, new: Lane) -> Situation {
-    Situation { old: vec![old], new, reopens: false, stalled: None, hand_overs: 0, replaying: false }
+    Situation { old: vec![old], reopens: false, ..Situation::of(&samples::plan(), &Board::default(), &new, Time(0)) }
 }
 
 fn from(matching: Match, per_input: PerInput) -> Situation {
@@ -47,7 +48,8 @@ fn names(hazards: &[Hazard]) -> Vec<&'static str> {
 fn ask(plan: &Plan, change: impl FnOnce(&mut Request)) -> Result<Grant, Refusal> {
     let mut wanted = Request { to: "green".into(), ..Request::default() };
     change(&mut wanted);
-    request(plan, &Board::default(), &samples::lanes(Match::None), &wanted, &format!("s{}", plan.sequence), Time(0))
+    let (id, lanes) = (format!("s{}", plan.sequence), samples::lanes(Match::None));
+    samples::decide(plan, &Board::default(), &lanes, |query| panic!("{query:?}"), |desk| request(desk, &wanted, &id))
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! PRE's decisions: which lanes get each source record, and how many more each lane may get.
 //!
-//! Lanes are addressed by their place in [`Router::feeds`]. The first one leads, and its cursor is the *head* of the
-//! shared read. Any other lane rides along while it is level with the head and has room; otherwise it falls behind,
-//! and catches up by a read of its own.
+//! Lanes are addressed by their place in [`Router::feeds`]. The first one leads unless it is a shadow, and its cursor
+//! is the *head* of the shared read. Any other lane rides along while it is level with the head and has room; otherwise
+//! it falls behind, and catches up by a read of its own. So does a stateful lead that starts behind.
 
+mod level;
 mod place;
 mod replays;
 #[cfg(test)]
@@ -12,17 +13,37 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use level::Level;
+pub use level::safe_skew;
 use place::{Place, Track};
 
 use super::{Change, at};
 use crate::model::{
     Epoch, Fed, Feed, FeedAck, FeedState, Feeding, Lane, LaneAck, LaneOffset, Partition, Plan, Replay, Sequence,
-    SourceOffset, Stamp,
+    SourceOffset, Stamp, Time,
 };
 
 /// How many unfinished shadow copies a lane may have once it is ahead of the head: enough to try it on, and no more,
 /// since it will get them all again.
 const OVERTAKING_ALLOWANCE: i64 = 1000;
+
+/// A source record, as far as routing depends on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    pub partition: Partition,
+    pub offset: SourceOffset,
+    pub timestamp: Time,
+}
+
+/// What becomes of a record of a feed's own read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missed {
+    Taken(Stamp),
+    /// The lane has had it.
+    Skipped,
+    /// It must stay the next of its partition.
+    Left,
+}
 
 #[derive(Debug, Default)]
 pub struct Router {
@@ -30,7 +51,10 @@ pub struct Router {
     feeds: Vec<Feed>,
     /// How many more inputs each feed may get.
     room: Vec<i64>,
+    levels: Vec<Level>,
     places: BTreeMap<Partition, Place>,
+    /// Whether there is a lead, and it has all that lies before the head.
+    led: bool,
     /// Whether the shadow feed has left the shared read behind.
     overtaking: bool,
     replays: Vec<Arc<Replay>>,
@@ -49,10 +73,17 @@ impl Router {
         self.sequence = plan.sequence;
         self.feeds = plan.feeds();
         self.feeds.retain(|feed| feed.feeding != Feeding::Shadow || Some(feed.epoch) != given_up);
-        self.room = vec![0; self.feeds.len()];
+        (self.room, self.levels) = (vec![0; self.feeds.len()], vec![Level::default(); self.feeds.len()]);
         self.places.iter_mut().for_each(|(&partition, place)| place.apply(partition, &self.feeds, &plan.replays));
         self.replays = plan.replays.iter().cloned().map(Arc::new).collect();
         (self.overtaking, self.syncing) = (false, self.has_sync());
+        self.check_lead();
+    }
+
+    fn check_lead(&mut self) {
+        let level = |place: &Place| place.tracks[0].cursor.next >= place.head();
+        self.led =
+            self.feeds.first().is_some_and(|lead| lead.feeding != Feeding::Shadow) && self.places.values().all(level);
     }
 
     pub fn feeds(&self) -> &[Feed] {
@@ -86,52 +117,79 @@ impl Router {
         self.room.get(feed).copied().unwrap_or(0)
     }
 
+    /// Whether the shared read may pass offsets that hold no record.
+    pub fn takes_end(&self) -> bool {
+        self.led
+    }
+
     /// Whether the shared read may go on.
     pub fn takes_record(&self) -> bool {
-        self.room(0) > 0 && !self.syncing
+        self.led && self.room(0) > 0 && !self.syncing
     }
 
     /// Lets a feed have `allowance` unfinished inputs over all partitions.
     pub fn allow(&mut self, feed: usize, allowance: i64) {
         let in_flight: i64 = self.places.values().map(|place| place.tracks[feed].in_flight.count()).sum();
         let ahead = self.overtakes(feed) && self.places.values().all(|p| p.tracks[feed].cursor.next >= p.head());
-        self.room[feed] = (if ahead { allowance.min(OVERTAKING_ALLOWANCE) } else { allowance } - in_flight).max(0);
+        let allowance = if ahead { allowance.min(OVERTAKING_ALLOWANCE) } else { allowance };
+        self.room[feed] = if self.feeds[feed].lane.direct { i64::MAX } else { (allowance - in_flight).max(0) };
     }
 
     /// Takes a record of the shared read, and fills `copies` with the feeds that get it.
     /// The caller reads only while [`Router::takes_record`].
-    pub fn handle_record(&mut self, partition: Partition, offset: SourceOffset, copies: &mut Vec<(usize, Stamp)>) {
+    pub fn handle_record(&mut self, input: Input, copies: &mut Vec<(usize, Stamp)>) {
         copies.clear();
-        let Some(place) = self.places.get_mut(&partition) else { return };
+        let Some(place) = self.places.get_mut(&input.partition) else { return };
         let head = place.head();
         for (index, feed) in self.feeds.iter().enumerate() {
-            let level = place.tracks[index].cursor.next == head && !(self.overtaking && feed.may_overtake);
-            if offset >= head && level && (index == 0 || self.room[index] > 0) {
-                copies.push((index, place.take(index, feed, self.sequence, partition, offset)));
+            // A stateful lane may have had records beyond the head already.
+            let track = &mut place.tracks[index];
+            if !(head..=input.offset).contains(&track.cursor.next) || (self.overtaking && feed.may_overtake) {
+                continue;
+            }
+            if index == 0 || (self.room[index] > 0 && input.timestamp <= self.levels[index].riding) {
+                let stamp = place.take(index, feed, self.sequence, input);
+                copies.extend((!feed.lane.direct).then_some((index, stamp)));
                 self.room[index] -= 1;
+            } else {
+                track.front = input.timestamp;
             }
         }
     }
 
-    /// The shared read has found no more records below `end`.
+    /// The shared read has found no more records below `end`. The caller says so only while [`Router::takes_end`].
     pub fn handle_end(&mut self, partition: Partition, end: SourceOffset) {
         let Some(place) = self.places.get_mut(&partition) else { return };
         let head = place.head();
         for (index, feed) in self.feeds.iter().enumerate() {
-            if end > head && place.tracks[index].cursor.next == head && !(self.overtaking && feed.may_overtake) {
+            if (head..end).contains(&place.tracks[index].cursor.next) && !(self.overtaking && feed.may_overtake) {
                 place.advance(index, end, Change::Idle);
             }
         }
     }
 
-    /// Takes a record of a feed's own read, and gives its stamp if the lane should get it.
-    pub fn handle_missed(&mut self, feed: usize, partition: Partition, offset: SourceOffset) -> Option<Stamp> {
-        self.handle_missed_end(feed, partition, offset);
-        let (overtakes, place) = (self.overtakes(feed), self.places.get_mut(&partition)?);
-        ((overtakes || offset < place.head()) && offset == place.tracks[feed].cursor.next).then(|| {
-            self.room[feed] -= 1;
-            place.take(feed, &self.feeds[feed], self.sequence, partition, offset)
-        })
+    /// Offers a feed the next record of its own read, if that is no later than `ceiling`.
+    pub fn handle_missed(&mut self, feed: usize, input: Input, ceiling: Time) -> Missed {
+        self.handle_missed_end(feed, input.partition, input.offset);
+        let overtakes = self.overtakes(feed);
+        let Some(place) = self.places.get_mut(&input.partition) else { return Missed::Left };
+        if !overtakes && input.offset >= place.head() {
+            return Missed::Left;
+        }
+        if input.offset < place.tracks[feed].cursor.next {
+            return Missed::Skipped;
+        }
+        if input.timestamp > ceiling || self.room[feed] <= 0 {
+            place.tracks[feed].front = input.timestamp;
+            return Missed::Left;
+        }
+        self.room[feed] -= 1;
+        let (stamp, level) =
+            (place.take(feed, &self.feeds[feed], self.sequence, input), input.offset.next() >= place.head());
+        if level && !self.led {
+            self.check_lead();
+        }
+        Missed::Taken(stamp)
     }
 
     /// A feed's own read has found no more records below `end`.
@@ -141,6 +199,7 @@ impl Router {
         let next = if overtakes { end } else { end.min(place.head()) };
         if next > place.tracks[feed].cursor.next {
             place.advance(feed, next, Change::Idle);
+            self.check_lead();
         }
     }
 
@@ -171,6 +230,9 @@ impl Router {
         let changed = self.places.iter_mut().filter(|(_, place)| all || place.change != Change::None);
         let state = |(&partition, place): (&Partition, &mut Place)| {
             (place.commits, place.change) = (place.commits + 1, Change::None);
+            for (track, _) in place.tracks.iter_mut().zip(&self.feeds).filter(|(_, feed)| feed.lane.direct) {
+                track.cursor.last_fed.inspect(|last| track.in_flight.handle_written(last.offset));
+            }
             let cursors = place.tracks.iter().map(|track| track.cursor.clone()).collect();
             (
                 partition,
@@ -190,18 +252,23 @@ impl Router {
     pub fn acknowledgements(&self, source_ends: &[SourceOffset]) -> Vec<FeedAck> {
         let ack = |(&partition, place): (&Partition, &Place)| {
             let head = place.head();
-            let lane = |Track { cursor, in_flight }: &Track| LaneAck {
+            let lane = |(index, Track { cursor, in_flight, .. }): (usize, &Track)| LaneAck {
                 lane: cursor.lane.clone(),
                 last_fed: cursor.last_fed,
                 in_flight: in_flight.count(),
                 behind: if cursor.feeding == Feeding::Off { 0 } else { (head.0 - cursor.next.0).max(0) },
+                epoch: cursor.epoch,
+                next: cursor.next,
+                clock: cursor.clock,
+                front: self.front(index, place),
             };
             FeedAck {
                 partition,
                 sequence: self.sequence,
                 commits: place.commits,
                 unread: at(source_ends, partition).map_or(0, |end| (end.0 - head.0).max(0)),
-                lanes: place.tracks.iter().map(lane).collect(),
+                lanes: place.tracks.iter().enumerate().map(lane).collect(),
+                served: place.served,
                 replays: place.replays.clone(),
             }
         };

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::Input;
 use crate::model::{
-    Cursor, Epoch, Feed, FeedState, Feeding, Lane, MAX_LANES, Partition, Replay, Replayed, Sequence, SourceOffset,
-    Stamp, StampKind,
+    Cursor, Epoch, Fed, Feed, FeedState, Feeding, Lane, LaneOffset, MAX_LANES, Partition, Replay, Replayed, Sequence,
+    SourceOffset, Stamp, StampKind, Time,
 };
-use crate::switching::Change;
 use crate::switching::in_flight::InFlight;
+use crate::switching::{Change, at};
 
 #[derive(Debug)]
 pub(super) struct Place {
@@ -24,9 +25,18 @@ pub(super) struct Place {
 pub(super) struct Track {
     pub cursor: Cursor,
     pub in_flight: InFlight,
+    /// While it is behind: the timestamp of its next record, or of its last if the next has not been seen.
+    pub front: Time,
+    /// Its front when the job last had nothing unfinished.
+    pub settled: Time,
 }
 
 impl Track {
+    fn new(cursor: Cursor) -> Self {
+        let in_flight = InFlight::inherited(cursor.last_fed.map(|last| last.offset));
+        Track { in_flight, front: cursor.clock, settled: Time::default(), cursor }
+    }
+
     fn unfed(lane: &Lane) -> Self {
         let cursor = Cursor {
             lane: lane.name.clone(),
@@ -35,8 +45,9 @@ impl Track {
             feeding: Feeding::Off,
             next: SourceOffset::default(),
             last_fed: None,
+            clock: Time::default(),
         };
-        Track { cursor, in_flight: InFlight::default() }
+        Track::new(cursor)
     }
 
     pub fn follows(&self, lane: &Lane) -> bool {
@@ -46,21 +57,19 @@ impl Track {
 
 impl Place {
     pub fn resume(FeedState { commits, served, cursors, replays, .. }: FeedState) -> Self {
-        let track =
-            |cursor: Cursor| Track { in_flight: InFlight::inherited(cursor.last_fed.map(|l| l.offset)), cursor };
-        Place { commits, served, tracks: cursors.into_iter().map(track).collect(), replays, change: Change::None }
+        Place { commits, served, tracks: cursors.into_iter().map(Track::new).collect(), replays, change: Change::None }
     }
 
     pub fn head(&self) -> SourceOffset {
-        let lead = self.tracks.first().filter(|track| track.cursor.feeding != Feeding::Off);
-        lead.map_or(self.served, |track| track.cursor.next)
+        let lead = self.tracks.first().filter(|track| matches!(track.cursor.feeding, Feeding::Live | Feeding::Trial));
+        lead.map_or(self.served, |track| track.cursor.next.max(self.served))
     }
 
     pub fn advance(&mut self, feed: usize, next: SourceOffset, change: Change) {
         let cursor = &mut self.tracks[feed].cursor;
         cursor.next = next;
         if cursor.feeding == Feeding::Live {
-            self.served = next;
+            self.served = next.max(self.served);
         }
         self.change = self.change.max(change);
     }
@@ -71,11 +80,16 @@ impl Place {
         index: usize,
         feed: &Feed,
         run: Sequence,
-        partition: Partition,
-        offset: SourceOffset,
+        Input { partition, offset, timestamp }: Input,
     ) -> Stamp {
-        self.advance(index, offset.next(), Change::Records);
-        self.tracks[index].in_flight.handle_sent();
+        // Nothing is written for a direct lane, so nobody waits for the commit.
+        self.advance(index, offset.next(), if feed.lane.direct { Change::Idle } else { Change::Records });
+        let track = &mut self.tracks[index];
+        track.in_flight.handle_sent();
+        (track.cursor.clock, track.front) = (track.cursor.clock.max(timestamp), timestamp);
+        if feed.lane.direct {
+            track.cursor.last_fed = Some(Fed { offset: LaneOffset(offset.0), epoch: feed.epoch });
+        }
         let kind = if feed.feeding == Feeding::Shadow { StampKind::Shadow } else { StampKind::Live };
         Stamp { kind, epoch: feed.epoch, run, source: 0, partition, offset }
     }
@@ -88,7 +102,13 @@ impl Place {
             let cursor = &mut track.cursor;
             match (cursor.epoch == feed.epoch, cursor.feeding, feed.feeding) {
                 (true, Feeding::Trial, Feeding::Live) => self.served = cursor.next,
-                (true, before, after) if before == after => {}
+                (true, before, after) if before == after || feed.lane.continues() => {}
+                (false, ..) if feed.lane.continues() => {
+                    let resume = at(&feed.resume, partition).unwrap_or(self.served);
+                    if std::mem::replace(&mut cursor.next, resume) != resume {
+                        (cursor.clock, track.front, track.settled) = Default::default();
+                    }
+                }
                 // A stateless lane has no need of what it missed, and starts with the first input that is unowned.
                 _ => cursor.next = self.served,
             }

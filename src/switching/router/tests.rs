@@ -16,11 +16,20 @@ fn apply(router: &mut Router, plan: &Plan) {
     (0..router.feeds().len()).for_each(|feed| router.allow(feed, 1000));
 }
 
+/// Its timestamp is a second for each offset.
+pub(super) fn input(partition: Partition, offset: i64) -> Input {
+    Input { partition, offset: SourceOffset(offset), timestamp: Time(offset * 1000) }
+}
+
+fn takes_missed(router: &mut Router, feed: usize, offset: i64) -> bool {
+    matches!(router.handle_missed(feed, input(0, offset), Time(i64::MAX)), Missed::Taken(_))
+}
+
 /// Who got each record, as in `blue:0 green~0`, where `~` marks a shadow copy.
 fn read(router: &mut Router, offsets: impl IntoIterator<Item = i64>) -> String {
     let (mut copies, mut got) = (Vec::new(), Vec::new());
     for offset in offsets {
-        router.handle_record(0, SourceOffset(offset), &mut copies);
+        router.handle_record(input(0, offset), &mut copies);
         for (feed, stamp) in &copies {
             got.push(format!(
                 "{}{}{offset}",
@@ -73,7 +82,7 @@ fn a_full_warming_lane_falls_behind_and_rejoins_by_replay_across_gaps() {
     router.handle_end(0, SourceOffset(6));
     router.allow(1, 100);
     assert_eq!(router.behind(1), BTreeMap::from([(0, SourceOffset(1))]));
-    let replayed = [1, 4, 7].map(|offset| router.handle_missed(1, 0, SourceOffset(offset)).is_some());
+    let replayed = [1, 4, 7].map(|offset| takes_missed(&mut router, 1, offset));
     assert_eq!(replayed, [true, true, false]);
     assert!(router.behind(1).is_empty());
     assert_eq!(read(&mut router, [7]), "blue:7 green~7");
@@ -99,7 +108,7 @@ fn a_shadow_overtakes_a_stalled_lead_only_for_an_immediate_stop_and_starts_again
         let mut router = router(&prepare);
         read(&mut router, 0..2);
         router.handle_lead_stalled();
-        assert_eq!(router.handle_missed(1, 0, SourceOffset(2)).is_some(), overtakes);
+        assert_eq!(takes_missed(&mut router, 1, 2), overtakes);
         apply(&mut router, &samples::committed(&prepare, &[]));
         assert_eq!(read(&mut router, 2..3), "green:2");
     }

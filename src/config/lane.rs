@@ -1,0 +1,125 @@
+//! Reads a lane: its topics, its state and what its results reveal.
+
+use std::time::Duration;
+
+use super::section::Section;
+use super::{LaneSettings, values};
+use crate::model::{Aggregate, Lane, Match, PerInput, Results, Time, Windows};
+
+const SHORTEST: Duration = Duration::from_millis(1);
+/// Ten years.
+const LONGEST: Duration = Duration::from_secs(315_576_000);
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Aggregate,
+    Window,
+}
+
+pub fn lane(pipeline: &str, source: &str, name: &str, mut section: Section) -> LaneSettings {
+    let input = section.optional("input", values::topic).unwrap_or(format!("{pipeline}.{name}.in"));
+    let mut lane = Lane {
+        name: name.into(),
+        group: section.required("group", "the consumer group of the lane's job", values::label).unwrap_or_default(),
+        direct: input == source,
+        input,
+        output: section.optional("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
+        revision: section.optional("revision", values::label),
+        side_effects: section.optional("side_effects", values::boolean).unwrap_or_default(),
+        results: Results::default(),
+        aggregate: None,
+        windows: None,
+    };
+    state(&mut lane, section.section("state"));
+    results(&mut lane, section.section("results"));
+    if lane.direct && lane.windows.is_none() {
+        section.complain(
+            "input",
+            "is the source, which makes the lane direct. Nothing can stop such a job's input at a cut, so it needs \
+             `state.kind: window`. Declare that, or give the lane a topic of its own",
+        );
+    }
+    if lane.side_effects && lane.has_state() {
+        section
+            .complain("side_effects", "cannot go with `state`, which is built from inputs that another lane has had");
+    }
+    let max_in_flight = section.optional("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
+    let max_skew = section.optional("max_skew", |text| values::duration(text, SHORTEST..=LONGEST));
+    if max_skew.is_some() && !lane.continues() {
+        section.complain("max_skew", "is only for a lane that has `state` and is not direct. Remove it");
+    }
+    section.close();
+    LaneSettings { lane, max_in_flight: max_in_flight.unwrap_or(LaneSettings::DEFAULT_MAX_IN_FLIGHT), max_skew }
+}
+
+fn millis(text: &str, least: Duration) -> Result<i64, String> {
+    values::duration(text, least..=LONGEST).map(Time::millis)
+}
+
+fn state(lane: &mut Lane, mut section: Section) {
+    if section.keys().is_empty() {
+        return;
+    }
+    let kinds = [("aggregate", Kind::Aggregate), ("window", Kind::Window)];
+    match section.required("kind", "aggregate or window", |text| values::choice(text, &kinds)) {
+        Some(Kind::Aggregate) => {
+            let history = |text: &str| match text {
+                "all" => Ok(None),
+                _ => millis(text, SHORTEST).map(Some).map_err(|why| format!("{why}, or `all`")),
+            };
+            let meaning = "`all`, or how far back the results depend on input, as in 24h";
+            lane.aggregate = Some(Aggregate { history_ms: section.required("history", meaning, history).flatten() });
+        }
+        Some(Kind::Window) => {
+            let size = section.required("size", "the length of a window, as in 1m", |text| millis(text, SHORTEST));
+            let slide = section.optional("slide", |text| millis(text, SHORTEST));
+            if size.is_some() && slide > size {
+                section.complain("slide", "is longer than `size`, which leaves gaps between windows. Shorten it");
+            }
+            let (size_ms, end) = (size.unwrap_or(1), String::new());
+            let grace_ms = section.optional("grace", |text| millis(text, Duration::ZERO)).unwrap_or(0);
+            lane.windows = Some(Windows { size_ms, slide_ms: slide.unwrap_or(size_ms), grace_ms, end });
+        }
+        None => ["history", "size", "slide", "grace"].into_iter().for_each(|key| drop(section.list(key, |_| Ok(())))),
+    }
+    section.close();
+}
+
+fn results(lane: &mut Lane, mut section: Section) {
+    let matches = [("none", Match::None), ("header", Match::Header), ("window", Match::Window)];
+    let counts = [("one", PerInput::One), ("many", PerInput::Many)];
+    let matching = section.optional("match", |text| values::choice(text, &matches));
+    lane.results = Results {
+        // A cache skips updates, and two lanes may take a key's inputs in different orders, so stamps are no help.
+        matching: matching.filter(|_| lane.aggregate.is_none()).unwrap_or_default(),
+        per_input: section.optional("per_input", |text| values::choice(text, &counts)).unwrap_or_default(),
+        ordered: section.optional("ordered", values::boolean).unwrap_or_default(),
+        same_partition: section.optional("same_partition", values::boolean).unwrap_or_default(),
+    };
+    let end = section.optional("window_end", window_end);
+    match (&mut lane.windows, matching == Some(Match::Window)) {
+        (Some(windows), true) => {
+            section.require("window_end", "a JSON pointer such as /end, or `timestamp`, or `key`");
+            windows.end = end.unwrap_or_default();
+        }
+        (Some(_), false) => section.complain(
+            "match",
+            "must be `window` for a lane with `state.kind: window`. If its job writes running updates for a window, \
+             declare `state.kind: aggregate` instead",
+        ),
+        (None, true) => {
+            section.complain("match", "can be `window` only with `state.kind: window`. Declare the windows")
+        }
+        (None, false) if end.is_some() => section.complain("window_end", "is only for `match: window`. Remove it"),
+        (None, false) => {}
+    }
+    section.close();
+}
+
+fn window_end(text: &str) -> Result<String, String> {
+    let escapes_are_whole = text.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
+    let pointer = text.starts_with('/') && escapes_are_whole && values::label(text).is_ok();
+    (pointer || ["timestamp", "key"].contains(&text))
+        .then(|| text.into())
+        .ok_or("must be `timestamp`, `key`, or a JSON pointer of up to 255 bytes, such as /end".into())
+}

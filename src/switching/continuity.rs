@@ -1,0 +1,146 @@
+//! Works out where a stateful lane's feeding goes on from, or why it cannot go on exactly (invariant 3).
+//!
+//! A lane goes on from its cursor. It may skip ahead to its *horizon*, before which no input matters to the results
+//! that it will own.
+
+use std::collections::BTreeMap;
+
+use super::facts::{Facts, Flow, Mark};
+use super::{at, windows, words};
+use crate::model::{
+    Aggregate, FeedAck, GateState, Lane, LaneAck, LaneOffset, Ledger, Partition, Plan, SourceOffset, Time,
+};
+
+pub(super) struct Continuity<'a> {
+    pub plan: &'a Plan,
+    pub lane: &'a Lane,
+    /// One for each source partition, from a plan that does not feed the lane.
+    pub acks: &'a [&'a FeedAck],
+    pub gates: &'a BTreeMap<Partition, &'a GateState>,
+    pub facts: &'a Facts,
+    pub now: Time,
+}
+
+/// The lane's ledger, unless the lane has moved to another job and another input since.
+pub(super) fn ledger<'a>(plan: &'a Plan, lane: &Lane) -> Option<&'a Ledger> {
+    plan.ledger(&lane.name).filter(|ledger| ledger.lane.group == lane.group || ledger.lane.input == lane.input)
+}
+
+impl Continuity<'_> {
+    /// The source offsets to feed from. An error is a refusal, with its remedy.
+    pub fn resume(&self) -> Flow<Result<Vec<SourceOffset>, String>> {
+        if !self.lane.continues() {
+            return Ok(Ok(Vec::new()));
+        }
+        if let Some(cause) = self.redefined().map_or_else(|| self.unaccounted(), |cause| Ok(Some(cause)))? {
+            return Ok(Err(self.refusal(&cause, "with empty state, and reset the lane")));
+        }
+        let (source, partitions) = (&self.plan.source.topic, self.plan.source_partitions());
+        let starts = self.facts.watermarks(source, partitions, Mark::Start, SourceOffset)?;
+        let horizon = self.horizon();
+        let horizons = horizon.map(|time| self.facts.watermarks(source, partitions, Mark::From(time), SourceOffset));
+        let horizons = horizons.transpose()?.unwrap_or_default();
+        let (mut resume, mut cut) = (Vec::new(), Vec::new());
+        for ((partition, start), ack) in (0..).zip(starts).zip(self.acks) {
+            let needed = self.position(ack).max(at(&horizons, partition).unwrap_or_default());
+            // Where the horizon is found at the very start of the log, it may really lie before that.
+            let quiet = ack
+                .lane(&self.plan.serving.lane.name)
+                .is_some_and(|own| own.last_fed.is_some() && Some(own.clock) < horizon);
+            let whole = self.position(ack) >= start || needed > start || quiet;
+            cut.extend((!whole).then_some(partition));
+            resume.push(needed.max(start));
+        }
+        if cut.is_empty() {
+            return Ok(Ok(resume));
+        }
+        let (reach, or) = match horizon {
+            Some(_) => ("that its state needs", "Or raise the source's retention.ms and ask again later"),
+            None if self.lane.aggregate.is_some() => {
+                ("and it declares `history: all`", "Or declare a shorter `history`")
+            }
+            None => ("that its first window needs", "Or ask again once a window has been delivered"),
+        };
+        let cause = format!("retention has removed input from {} of {source} {reach}", words::partitions(&cut));
+        Ok(Err(format!("{}. {or}", self.refusal(&cause, "from a snapshot, and reset the lane with `state_at`"))))
+    }
+
+    fn refusal(&self, cause: &str, how: &str) -> String {
+        format!("{} cannot be continued exactly: {cause}. Start its job again {how}", self.lane.name)
+    }
+
+    fn ledger(&self) -> Option<&Ledger> {
+        ledger(self.plan, self.lane)
+    }
+
+    fn redefined(&self) -> Option<String> {
+        let mut keys = self.ledger()?.lane.differences(self.lane);
+        keys.retain(|key| ["input", "output", "group", "state"].contains(key));
+        let names = words::list(keys.iter().map(|key| format!("`{key}`")));
+        (!keys.is_empty()).then(|| format!("its {names} changed since it was last fed or reset"))
+    }
+
+    /// The lane's cursor in one partition, if that belongs to the state that its job has now.
+    fn cursor<'a>(&self, ack: &'a FeedAck) -> Option<&'a LaneAck> {
+        ack.lane(&self.lane.name).filter(|own| self.ledger().is_some_and(|ledger| own.epoch >= ledger.since))
+    }
+
+    /// How far into one partition its state reaches, or would have to begin.
+    fn position(&self, ack: &FeedAck) -> SourceOffset {
+        let vouched = self.ledger().and_then(|ledger| at(&ledger.state_at, ack.partition));
+        // A lane that we have fed from the origin has had nothing before it, so the next one's windows need not either.
+        let fed_windows = self.lane.windows.is_some() && !self.plan.serving.lane.direct;
+        let origin = at(&self.plan.source.origins, ack.partition).filter(|_| fed_windows);
+        self.cursor(ack).map(|own| own.next).or(vouched).or(origin).unwrap_or_default()
+    }
+
+    /// How the job's state and the cursors could differ.
+    fn unaccounted(&self) -> Flow<Option<String>> {
+        let (input, partitions) = (&self.lane.input, self.plan.source_partitions());
+        let committed = self.facts.committed(self.lane, partitions)?;
+        let starts = self.facts.watermarks(input, partitions, Mark::Start, LaneOffset)?;
+        let ends = self.facts.watermarks(input, partitions, Mark::End, LaneOffset)?;
+        let (mut foreign, mut expired) = (Vec::new(), Vec::new());
+        for (((ack, start), end), &done) in self.acks.iter().zip(starts).zip(ends).zip(committed) {
+            let fresh = self.ledger().and_then(|ledger| at(&ledger.inputs_from, ack.partition)).unwrap_or_default();
+            let next = fresh.max(done.unwrap_or_default());
+            match self.cursor(ack).map(|own| own.last_fed) {
+                None if end > start.min(fresh) => foreign.push(ack.partition),
+                Some(Some(last)) if last.offset >= end || (next <= last.offset && next < start) => {
+                    expired.push(ack.partition)
+                }
+                _ => {}
+            }
+        }
+        Ok(match (&foreign[..], &expired[..]) {
+            ([], []) => None,
+            ([], _) => Some(format!(
+                "inputs were removed from {} of {input} before its job had them",
+                words::partitions(&expired)
+            )),
+            _ => Some(format!("it is unknown what its job has had, because {input} was written to before")),
+        })
+    }
+
+    /// The event time from which input matters, unless all of it does.
+    fn horizon(&self) -> Option<Time> {
+        let serving = &self.plan.serving;
+        match (&self.lane.windows, self.lane.aggregate) {
+            (Some(own), _) => {
+                Some(windows::latest(serving, self.gates)).filter(|&end| end > Time(0)).map(|end| own.start_after(end))
+            }
+            (None, Some(Aggregate { history_ms: Some(history_ms) })) => {
+                let clocks = self.acks.iter().filter_map(|ack| Some(ack.lane(&serving.lane.name)?.clock));
+                // A partition that lags in event time must get its own history. One that is merely quiet needs none.
+                let busy = self
+                    .acks
+                    .iter()
+                    .filter(|ack| ack.unread > 0)
+                    .filter_map(|ack| Some(ack.lane(&serving.lane.name)?.clock));
+                let present = busy.chain(clocks.max()).filter(|&clock| clock > Time(0)).fold(self.now, Time::min);
+                Some(present.plus(-history_ms))
+            }
+            _ => None,
+        }
+    }
+}

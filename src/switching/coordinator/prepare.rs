@@ -1,0 +1,178 @@
+//! The two stages in which the old lane serves undisturbed: gathering the replicas, and getting the new lane ready.
+
+use std::time::Duration;
+
+use super::{Memory, Try};
+use crate::model::{FeedAck, Lane, LaneOffset, Ledger, Plan, Sequence, SourceOffset, Stage, Stop, Time, WarmUp};
+use crate::switching::continuity::{self, Continuity};
+use crate::switching::facts::{Flow, Mark};
+use crate::switching::relay::Relay;
+use crate::switching::wait::{Awaited, Wait};
+use crate::switching::warm_up::Warmth;
+use crate::switching::{fence, windows, words};
+
+/// The longest that a fence on both lanes is put off for the old one's next commit.
+const BEAT: Duration = Duration::from_secs(2);
+/// A job whose repartition topics take longer to clear, beyond twice the time of its input, has a backlog there.
+const PROMPT_RELAY: Duration = Duration::from_secs(1);
+
+impl Try<'_> {
+    pub(super) fn gather(&self) -> Flow<Plan> {
+        let (scene, lane) = (self.scene, &self.attempt.new.lane);
+        let knows = |known: &Lane| known.name == lane.name && known.differences(lane).is_empty();
+        let replicas = scene.board.present(scene.now).filter(|(_, presence)| !presence.lanes.iter().any(knows));
+        let unaware: Vec<_> = replicas.map(|(name, _)| name).collect();
+        if !unaware.is_empty() {
+            let names = words::list(&unaware);
+            let reason =
+                format!("the configuration file of {names} does not yet have this definition of {}", lane.name);
+            return Err(Wait::new(Awaited::Replicas, -(unaware.len() as i64), reason).into());
+        }
+        let (inputs, sources) = (scene.facts.partitions(&lane.input)?, scene.plan.source_partitions());
+        if inputs < sources {
+            return Ok(self.abort(&format!("{} has {inputs} partitions and needs the source's {sources}", lane.input)));
+        }
+        if let Some(why) = scene.repartitioned(&self.attempt.new)? {
+            return Ok(self.abort(&why));
+        }
+        let resume = match lane.continues().then(|| self.continuity()).transpose()? {
+            Some(Err(why)) => return Ok(self.abort(&why)),
+            found => found.and_then(Result::ok).unwrap_or_default(),
+        };
+        let start = scene.output_ends(&self.attempt.new)?;
+        let known = continuity::ledger(scene.plan, lane).filter(|_| lane.continues()).cloned();
+        let ledger = known.unwrap_or_else(|| Ledger::new(lane, self.attempt.new.epoch, start.clone()));
+        let mut next =
+            scene.plan.advanced(Stage::Prepare, |attempt, _| (attempt.new.start, attempt.new.resume) = (start, resume));
+        // Nothing is known of a direct job's state until it has served.
+        if !lane.direct {
+            next.enter(ledger);
+        }
+        Ok(next)
+    }
+
+    fn continuity(&self) -> Flow<Result<Vec<SourceOffset>, String>> {
+        let (scene, serving) = (self.scene, &self.scene.plan.serving);
+        let acks = scene.feeds_applied(self.attempt.since)?;
+        if self.attempt.by_window() {
+            scene.gates_applied(Sequence::default())?;
+            if serving.lane.direct && windows::latest(serving, &scene.gates) == Time::default() {
+                let reason =
+                    format!("{} has yet to deliver a window, which would show how far it has come", serving.lane.name);
+                return Err(Wait::new(Awaited::Windows, 0, reason).into());
+            }
+        }
+        let (plan, facts, now) = (scene.plan, scene.facts, scene.now);
+        Continuity { plan, lane: &self.attempt.new.lane, acks: &acks, gates: &scene.gates, facts, now }.resume()
+    }
+
+    pub(super) fn prepare(&self, memory: &mut Memory) -> Flow<Plan> {
+        let (scene, attempt) = (self.scene, self.attempt);
+        let (new, acks) = (&attempt.new, scene.feeds_applied(attempt.since)?);
+        if let Some(why) = attempt.by_window().then(|| self.skip_discards(memory)).transpose()?.flatten() {
+            return Ok(self.abort(&why));
+        }
+        let (last_fed, mut warmth) = (fence::last_fed(&acks, new), None);
+        if attempt.variant.warm_up == WarmUp::Before {
+            warmth = Some(self.warmed(memory, &acks, &last_fed)?);
+            if attempt.by_stamp && !memory.stamps_checked && !self.results_are_stamped()? {
+                return Ok(self.without_stamps());
+            }
+            memory.stamps_checked = true;
+        }
+        // A lane that is still in use can only finish once the cut has stopped its feeding.
+        let fences_leftovers = !attempt.by_stamp && !attempt.reopens && !attempt.by_window();
+        if fences_leftovers {
+            memory.leftovers.cleared(scene.facts, &new.lane, &last_fed)?;
+        }
+        if fences_leftovers || warmth.is_some() {
+            self.relayed(memory)?;
+        }
+        self.not_ahead(&acks)?;
+        let start = if attempt.by_window() { self.first_window(memory)? } else { scene.output_ends(new)? };
+        // No drain begins while a sink partition has nobody to pass it.
+        if attempt.variant.stop == Stop::Drain {
+            scene.gates_applied(Sequence::default())?;
+            self.on_the_beat(memory, &acks)?;
+        }
+        let inputs = scene.facts.watermarks(&new.lane.input, scene.plan.source_partitions(), Mark::End, LaneOffset)?;
+        Ok(scene.plan.advanced(Stage::Cut, |attempt, switch| {
+            (attempt.new.first_inputs, attempt.new.start, switch.measured.cut_at) = (inputs, start, Some(scene.now));
+            if warmth == Some(Warmth::Untried) {
+                switch.note(&format!("there was no input to try {} on", new.lane.name));
+            }
+        }))
+    }
+
+    fn without_stamps(&self) -> Plan {
+        let name = &self.attempt.new.lane.name;
+        self.scene.plan.amended(|attempt, switch| {
+            attempt.by_stamp = false;
+            switch.note(&format!("{name} declares `match: header` but writes results with no stamp, so it was fenced"));
+        })
+    }
+
+    /// Passes once the new lane's repartition topics hold nothing old. A warm lane must clear them promptly.
+    fn relayed(&self, memory: &mut Memory) -> Flow<()> {
+        let (scene, lane) = (self.scene, &self.attempt.new.lane);
+        let began = *memory.relayed_at.get_or_insert(scene.now);
+        let was_clear = memory.new_relay.is_clear();
+        memory.new_relay.cleared(scene.now, scene.facts, lane, Awaited::Relay)?;
+        let prompt = memory.trial.as_ref().is_none_or(|trial| scene.now.since(began) <= PROMPT_RELAY + trial.lag() * 2);
+        if was_clear || prompt {
+            return Ok(());
+        }
+        (memory.new_relay, memory.relayed_at) = (Relay::default(), None);
+        Err(Wait::new(Awaited::Relay, 0, format!("{} has a backlog in its repartition topics", lane.name)).into())
+    }
+
+    /// An aggregate that was restored from a snapshot has taken in inputs whose results only the old lane can give.
+    fn not_ahead(&self, acks: &[&FeedAck]) -> Flow<()> {
+        let (old, new) = (&self.scene.plan.serving.lane, &self.attempt.new.lane);
+        let lead = |ack: &&FeedAck| Some((ack.lane(&new.name)?.next.0 - ack.served.0).max(0));
+        let ahead: i64 = acks.iter().filter_map(lead).sum();
+        if ahead == 0 || new.aggregate.is_none() {
+            return Ok(());
+        }
+        let reason = format!(
+            "{} has {} to go before it is as far as the state of {}",
+            old.name,
+            words::count(ahead, "offset"),
+            new.name
+        );
+        Err(Wait::new(Awaited::OldLane, -ahead, reason).into())
+    }
+
+    /// Puts the cut just after a commit of the old lane. A fenced new lane then commits first, and has its first
+    /// results ready within one interval of the old lane's last. For windows it shows that the old job can close them.
+    fn on_the_beat(&self, memory: &mut Memory, acks: &[&FeedAck]) -> Flow<()> {
+        let (scene, serving, by_window) = (self.scene, &self.scene.plan.serving, self.attempt.by_window());
+        if !by_window && !self.attempt.fences_new_lane() {
+            return Ok(());
+        }
+        let committed = scene.facts.committed(&serving.lane, scene.plan.source_partitions())?;
+        let (since, before) = memory.beat.get_or_insert_with(|| (scene.now, committed.to_vec()));
+        let idle = fence::unfinished(&fence::last_fed(acks, serving), committed).is_empty();
+        if idle || before != committed || (!by_window && scene.now.since(*since) >= BEAT.min(self.timeout() / 2)) {
+            return Ok(());
+        }
+        let reason = format!(
+            "the next commit of {} is due{}",
+            serving.lane.name,
+            fence::never_committed(&serving.lane, committed)
+        );
+        Err(Wait::new(Awaited::OldLane, 0, reason).into())
+    }
+
+    /// Passes once a stateful new lane has been fed all that it missed.
+    pub(super) fn level(&self, acks: &[&FeedAck]) -> Flow<()> {
+        let lane = &self.attempt.new.lane;
+        let behind: i64 = acks.iter().filter_map(|ack| Some(ack.lane(&lane.name)?.behind)).sum();
+        if behind == 0 || !lane.continues() {
+            return Ok(());
+        }
+        let reason = format!("{} has yet to be fed {} that its state needs", lane.name, words::count(behind, "offset"));
+        // It comes before a fence on that lane, and so must count as less far on.
+        Err(Wait::new(Awaited::NewLane, -behind.saturating_add(1 << 48), reason).into())
+    }
+}

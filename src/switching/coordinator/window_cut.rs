@@ -1,0 +1,156 @@
+//! The cut between two lanes with windows: the last window end that the old one owns, and where the new one's begin.
+
+use super::cut::Exit;
+use super::{Memory, Try};
+use crate::model::{Hazard, LaneOffset, Leaving, Ledger, Plan, Stop, Time};
+use crate::switching::facts::{Flow, Found, Mark};
+use crate::switching::wait::{Awaited, Wait};
+use crate::switching::{at, continuity, windows, words};
+
+const SCAN_LIMIT: usize = 10_000;
+/// How far back in each partition a direct job's output is searched for windows that it closed ahead of the old lane.
+const LOOK_BACK: i64 = 1000;
+
+/// The search through the new lane's output for the first window that it may come to own.
+#[derive(Debug, Default)]
+pub(super) struct Discards {
+    /// S so far. Every window below has been delivered by another lane.
+    start: Vec<LaneOffset>,
+    /// For each partition, the window at which the search has stopped.
+    stopped_at: Vec<Option<Time>>,
+    /// The earliest window that it has been seen to write.
+    earliest: Option<Time>,
+    unreadable: Option<String>,
+    /// Whether the last look came to the end, or to a window that is still to be delivered, in every partition.
+    current: bool,
+    looked_at: Option<Time>,
+}
+
+impl Try<'_> {
+    /// Moves S past results that will never count, so that the end nodes need not read them at the change-over. Gives
+    /// the reason to abort, if there is one.
+    pub(super) fn skip_discards(&self, memory: &mut Memory) -> Flow<Option<String>> {
+        let (scene, new, search) = (self.scene, &self.attempt.new, &mut memory.discards);
+        if search.looked_at == Some(scene.now) {
+            return Ok(None);
+        }
+        let marks = |mark| scene.facts.watermarks(&new.lane.output, scene.plan.sink_partitions(), mark, LaneOffset);
+        if search.start.is_empty() {
+            let known = continuity::ledger(scene.plan, &new.lane).filter(|_| !new.lane.direct);
+            let first = |(q, start): (_, LaneOffset)| match known {
+                Some(ledger) => start.max(at(&ledger.results_from, q).unwrap_or_default()),
+                None => start.max(LaneOffset(at(&new.start, q).unwrap_or_default().0 - LOOK_BACK)),
+            };
+            search.start = (0..).zip(marks(Mark::Start)?).map(first).collect();
+            search.stopped_at = vec![None; search.start.len()];
+        }
+        let (latest, mut ends) = (windows::latest(&scene.plan.serving, &scene.gates), marks(Mark::Stable)?);
+        for ((end, &start), &stopped_at) in ends.iter_mut().zip(&search.start).zip(&search.stopped_at) {
+            *end = if stopped_at > Some(latest) { start } else { start.max(*end) };
+        }
+        let scans = if ends == search.start {
+            &[]
+        } else {
+            scene.facts.results(&new.lane, &search.start, &ends, SCAN_LIMIT)?
+        };
+        (search.looked_at, search.current) = (Some(scene.now), true);
+        for (q, scan) in scans.iter().enumerate().filter(|&(q, _)| search.start[q] < ends[q]).collect::<Vec<_>>() {
+            let kept = scan.records.iter().find(|found| found.time.as_ref().is_ok_and(|&end| end > latest));
+            search.start[q] = kept.map_or(scan.next, |found| found.offset);
+            search.stopped_at[q] = kept.and_then(|found| found.time.clone().ok());
+            search.current &= kept.is_some() || scan.next >= ends[q];
+            for Found { offset, time, .. } in &scan.records {
+                match time {
+                    Ok(end) => search.earliest = Some(search.earliest.map_or(*end, |earliest| earliest.min(*end))),
+                    Err(_) if *offset < search.start[q] && Some(offset) < new.start.get(q) => {}
+                    Err(bad) if bad.stops => return Ok(Some(bad.why.clone())),
+                    Err(bad) => search.unreadable = Some(bad.why.clone()),
+                }
+            }
+        }
+        Ok(search.unreadable.clone().filter(|_| search.earliest.is_none()))
+    }
+
+    /// S, once all that the new lane writes from there on for windows after the latest delivered can be trusted.
+    pub(super) fn first_window(&self, memory: &Memory) -> Flow<Vec<LaneOffset>> {
+        let (scene, new, search) = (self.scene, &self.attempt.new, &memory.discards);
+        let (old, latest) = (&scene.plan.serving.lane.name, windows::latest(&scene.plan.serving, &scene.gates));
+        let wait = |done, reason| Err(Wait::new(Awaited::Windows, done, reason).into());
+        if !search.current {
+            return wait(search.start.iter().map(|offset| offset.0).sum(), format!("reading {}", new.lane.output));
+        }
+        // After an immediate stop they are the only copy there will be.
+        if self.attempt.variant.stop == Stop::Drain && search.start.iter().zip(&new.start).any(|(now, then)| now < then)
+        {
+            return wait(
+                latest.0,
+                format!("{} wrote windows before this switch that {old} has yet to deliver", new.lane.name),
+            );
+        }
+        let ledger = continuity::ledger(scene.plan, &new.lane);
+        let margin_ms = match (ledger, &new.lane.windows) {
+            // A job that has just started leaves out part of every window that was open then.
+            (None, Some(own)) => own.size_ms - own.slide_ms,
+            (Some(ledger), _) if !ledger.state_at.is_empty() => 0,
+            _ => return Ok(search.start.clone()),
+        };
+        match search.earliest.map(|earliest| earliest.plus(margin_ms)) {
+            Some(whole) if whole <= latest => Ok(search.start.clone()),
+            Some(whole) => {
+                let left = words::duration(whole.since(latest));
+                wait(
+                    latest.0,
+                    format!(
+                        "{old} must deliver another {left} of windows before those of {} are known to be whole",
+                        new.lane.name
+                    ),
+                )
+            }
+            None => {
+                wait(0, format!("{} has yet to write a window, which would show where its state begins", new.lane.name))
+            }
+        }
+    }
+
+    /// The end nodes hold the old lane, so what they have acknowledged as their latest window is final.
+    pub(super) fn cut_windows(&self) -> Flow<Plan> {
+        let (scene, attempt, old) = (self.scene, self.attempt, &self.scene.plan.serving);
+        scene.feeds_applied(attempt.since)?;
+        let gates = scene.gates_applied(attempt.since)?;
+        for tenure in [old, &attempt.new] {
+            if let Some(why) = scene.repartitioned(tenure)? {
+                return Ok(self.abort(&why));
+            }
+        }
+        let (latest, stop) = (windows::latest(old, &scene.gates), attempt.variant.stop);
+        let both = old.lane.windows.as_ref().zip(attempt.new.lane.windows.as_ref());
+        let drains = stop == Stop::Drain && latest > Time::default();
+        let until = both.filter(|_| drains).and_then(|(old, new)| old.common_end(new, latest)).unwrap_or(latest);
+        let (mut end, mut lost) = Default::default();
+        if stop == Stop::Immediate {
+            end = scene.facts.watermarks(&old.lane.output, scene.plan.sink_partitions(), Mark::Stable, LaneOffset)?;
+            lost = windows::at_risk(scene.facts, scene.plan, (old, until), &scene.feeds, &scene.gates)?;
+        }
+        let leaving = Leaving { until: Some(until), ..Leaving::new(old, end, stop, scene.plan.sequence.next()) };
+        let hazards = scene.plan.unfinished().map(|switch| switch.hazards.clone()).unwrap_or_default();
+        let mut next = self.committed(attempt.new.start.clone(), vec![Exit { leaving, replay: None }], hazards);
+        next.serving.after = until;
+        if let Some(switch) = next.switches.first_mut() {
+            lost.into_iter().for_each(|range| switch.report(Hazard::Loss, None, range));
+            switch.note(&match until {
+                Time(0) => {
+                    format!("{} had delivered no window, so {} delivers all", old.lane.name, attempt.new.lane.name)
+                }
+                _ => format!("the last window of {} ends at {}", old.lane.name, words::time(until)),
+            });
+        }
+        // If the old lane ever serves again, its windows after the cut lie beyond where it was held.
+        let held = gates.iter().filter_map(|gate| Some(gate.passage(old.epoch)?.position)).collect();
+        let ledger = scene.plan.ledger(&old.lane.name).cloned();
+        next.enter(Ledger {
+            results_from: held,
+            ..ledger.unwrap_or_else(|| Ledger::new(&old.lane, old.epoch, Vec::new()))
+        });
+        Ok(next)
+    }
+}

@@ -1,0 +1,69 @@
+//! Decides on a declaration that an idle lane's job starts again.
+
+use super::{Decision, Desk, Refusal};
+use crate::model::{Lane, LaneOffset, Ledger, Plan, Reset, SourceOffset};
+use crate::switching::facts::Mark;
+
+/// Once the plan is published, the input must be truncated. A lane that is left half reset cannot be switched to.
+#[derive(Debug)]
+pub struct Wipe {
+    pub plan: Plan,
+    /// The lane's input and its ends, unless that is the source.
+    pub input: Option<(String, Vec<LaneOffset>)>,
+}
+
+pub fn reset(desk: Desk, request: &Reset) -> Decision<Wipe> {
+    let Desk { plan, facts, now, .. } = desk;
+    let lane = desk.lane(&request.lane).map_err(|which| Refusal::Unknown(format!("there is no lane {which}")))?;
+    require_idle(plan, lane)?;
+    let state_at = request.state_at.as_ref().map(|offsets| vouched(desk, lane, offsets)).transpose()?;
+    let ends = |topic: &str| facts.watermarks(topic, facts.partitions(topic)?, Mark::End, LaneOffset);
+    let input = (!lane.direct && lane.input != plan.source.topic).then(|| ends(&lane.input)).transpose()?;
+    let mut next = plan.successor();
+    next.seals.retain(|seal| seal.lane.name != lane.name);
+    next.ledgers.retain(|ledger| ledger.lane.name != lane.name);
+    // A direct job that starts empty has everything to prove again.
+    if input.is_some() || state_at.is_some() {
+        let fresh = Ledger::new(lane, plan.epoch.next(), ends(&lane.output)?);
+        next.enter(Ledger {
+            state_at: state_at.unwrap_or_default(),
+            inputs_from: input.clone().unwrap_or_default(),
+            ..fresh
+        });
+    }
+    Ok(Wipe { plan: next.following(plan, now), input: input.map(|ends| (lane.input.clone(), ends)) })
+}
+
+fn require_idle(plan: &Plan, lane: &Lane) -> Result<(), Refusal> {
+    let shares =
+        |used: &&Lane| used.name == lane.name || (!lane.direct && [&used.input, &used.output].contains(&&lane.input));
+    let why = match plan.lanes_in_use().find(shares) {
+        Some(used) if used.name != lane.name => {
+            format!("{} uses {} too. Give each lane its own topics", used.name, lane.input)
+        }
+        Some(_) => format!("{} is in use. Switch away from it, or abort the switch to it", lane.name),
+        None if plan.replays.iter().any(|replay| replay.epoch.is_some() && replay.topic == lane.input) => {
+            format!("a replay is still reading {}. Ask again when it has ended", lane.input)
+        }
+        None => return Ok(()),
+    };
+    Err(Refusal::Conflict(format!("only an idle lane can be reset, and {why}")))
+}
+
+fn vouched(Desk { plan, facts, .. }: Desk, lane: &Lane, offsets: &[SourceOffset]) -> Decision<Vec<SourceOffset>> {
+    let (source, partitions) = (&plan.source.topic, plan.source_partitions());
+    let invalid = |why: String| Err(Refusal::Invalid(why).into());
+    if !lane.has_state() {
+        return invalid(format!("{} declares no `state`. Leave out `state_at`", lane.name));
+    }
+    if offsets.len() != partitions as usize {
+        return invalid(format!("`state_at` needs an offset for each of the {partitions} partitions of {source}"));
+    }
+    let ends = facts.watermarks(source, partitions, Mark::End, SourceOffset)?;
+    match (0..).zip(offsets.iter().zip(ends)).find(|(_, (offset, end))| !(0..=end.0).contains(&offset.0)) {
+        Some((partition, (_, end))) => invalid(format!(
+            "`state_at` must be from 0 to {end} for partition {partition} of {source}. Give offsets of the source, not of the lane"
+        )),
+        None => Ok(offsets.to_vec()),
+    }
+}
