@@ -22,6 +22,12 @@ http:
   listen: 127.0.0.1:8080
   insecure: false # must be true to listen beyond loopback, since the API has no authentication
 
+schema_registry: # only where a window end must be read from Avro
+  url: http://localhost:8081
+  # username: laneswitch         # with a password; or else a bearer token
+  # password: ${file:/run/secrets/registry-password}
+  # token: ${REGISTRY_TOKEN}
+
 pipelines:
   orders:
     source: orders
@@ -30,7 +36,6 @@ pipelines:
     start_from: earliest # first start only; or latest, or group:NAME
     delivery: exactly-once # or at-least-once, which has no transactions and less latency
     # commit_interval: 10ms      # default: 10ms under a trickle, up to 100ms under a flood
-    on_bad_record: stop # a record that Kafka refuses stops the pipeline, and is named in its status
     lanes:
       blue:
         group: scorer-v1 # the job's consumer group; the only required key
@@ -46,3 +51,33 @@ pipelines:
           same_partition: true # a result goes to its input's partition number
         side_effects: false # true rules out every variant that could feed an input to two lanes
         max_in_flight: 50000 # inputs fed and not yet finished; default 1000000
+
+  sales: # jobs with windows; see docs/state.md
+    source: orders
+    sink: sales-by-minute
+    initial_lane: flink
+    on_bad_record: dead-letter # for a result whose window end cannot be read; default stop
+    dead_letter_topic: sales.dead-letters # default: PIPELINE.dead-letters
+    lanes:
+      flink:
+        group: sales-v1
+        input: orders # the source itself makes the lane direct
+        state: { kind: window, size: 1m, slide: 10s, grace: 5s }
+        results: { match: window, window_end: /window_end } # or timestamp, or key
+      streams:
+        group: sales-v2
+        state: { kind: window, size: 1m, slide: 10s, grace: 5s }
+        results: { match: window, window_end: key }
+        max_skew: 2s # the most event time that a replay feeds before the job has committed it
+
+  totals: # jobs with running aggregates
+    source: orders
+    sink: totals-by-customer
+    initial_lane: blue
+    lanes:
+      blue:
+        group: totals-v1
+        state: { kind: aggregate, history: all }
+      green:
+        group: totals-v2
+        state: { kind: aggregate, history: 24h } # how far back its results depend on input

@@ -5,6 +5,7 @@
 pub mod bare;
 pub mod binary;
 pub mod engine;
+pub mod event_time;
 pub mod kafka;
 pub mod measure;
 pub mod registry;

@@ -2,7 +2,7 @@
 
 use super::variables::Environment;
 use super::*;
-use crate::model::Match;
+use crate::model::{Match, Windows};
 
 const FILE: &str = "\
 kafka:
@@ -138,5 +138,44 @@ fn the_examples_are_valid_as_they_are() {
     assert!(!examples.is_empty());
     for example in examples {
         assert_eq!(load(&example.unwrap().path()).err(), None);
+    }
+}
+
+fn with_green(keys: &str) -> String {
+    FILE.replace("results: { match: header }", &keys.replace('\n', "\n        "))
+}
+
+#[test]
+fn a_window_slides_by_its_size_unless_told_otherwise_and_a_lane_on_the_source_is_direct() {
+    let file =
+        with_green("input: orders\nstate: { kind: window, size: 1m }\nresults: { match: window, window_end: key }");
+    let green = compile::settings(&file, &Fixed).unwrap().pipelines["orders"].lane("green").unwrap().lane.clone();
+    let windows = Windows { size_ms: 60_000, slide_ms: 60_000, grace_ms: 0, end: "key".into() };
+    assert_eq!((green.windows, green.direct), (Some(windows), true));
+}
+
+#[test]
+fn declarations_of_state_that_do_not_go_together_are_named_once() {
+    let window = "state: { kind: window, size: 1s }";
+    for (keys, expected) in [
+        (window.into(), "results.match: must be `window`"),
+        (format!("{window}\nresults: {{ match: window }}"), "window_end: is missing"),
+        (format!("{window}\nresults: {{ match: window, window_end: end }}"), "or a JSON pointer"),
+        ("results: { match: window, window_end: /end }".into(), "only with `state.kind: window`"),
+        ("results: { window_end: /end }".into(), "is only for `match: window`"),
+        (
+            "state: { kind: window, size: 1s, slide: 2s }\nresults: { match: window, window_end: key }".into(),
+            "longer than `size`",
+        ),
+        ("state: { kind: aggregate }".into(), "history: is missing"),
+        ("state: { kind: aggregate, history: forever }".into(), "or `all`"),
+        ("state: { kind: aggregate, history: all, size: 1s }".into(), "size: is not a known key"),
+        ("state: { kind: session, size: 1s }".into(), "must be aggregate or window"),
+        ("state: { kind: aggregate, history: all }\nside_effects: true".into(), "cannot go with `state`"),
+        ("input: orders".into(), "makes the lane direct"),
+        ("max_skew: 1s".into(), "only for a lane that has `state`"),
+    ] {
+        let found = problems(&with_green(&keys));
+        assert!(matches!(&found[..], [only] if only.contains(expected)), "{keys}: {found:?}");
     }
 }

@@ -134,6 +134,8 @@ pub struct Pass {
     pub end: Vec<LaneOffset>,
     /// Whether it must stay where it is for now.
     pub held: bool,
+    /// Whether its lane was stopped without being waited for.
+    pub stopped: bool,
     /// These two are as in [`Leaving`].
     pub until: Option<Time>,
     pub change_over: Vec<LaneOffset>,
@@ -263,16 +265,23 @@ impl Plan {
         let attempt = self.attempt.as_ref();
         let stopped =
             attempt.is_some_and(|a| a.stage == Stage::Cut && (a.variant.stop == Stop::Immediate || a.by_window()));
-        let leaving = self.leaving.iter().cloned().map(|Leaving { tenure, end, until, change_over, .. }| Pass {
+        let leaving = self.leaving.iter().cloned().map(|Leaving { tenure, end, stop, until, change_over, .. }| Pass {
             tenure,
             end,
             held: stopped,
+            stopped: stop == Stop::Immediate,
             until,
             change_over,
         });
         let held = stopped || attempt.is_some_and(|attempt| attempt.held);
-        let serving =
-            Pass { tenure: self.serving.clone(), end: Vec::new(), held, until: None, change_over: Vec::new() };
+        let serving = Pass {
+            tenure: self.serving.clone(),
+            end: Vec::new(),
+            held,
+            stopped: false,
+            until: None,
+            change_over: Vec::new(),
+        };
         leaving.chain([serving]).collect()
     }
 

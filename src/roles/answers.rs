@@ -1,17 +1,20 @@
 //! Answers the questions that decisions ask about Kafka.
 
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::pipeline::Shared;
 use super::window_end::WindowEnd;
 use crate::codec::stamp;
-use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
+use crate::kafka::{Event, KafkaError, Reader, Record, Watermark};
 use crate::model::{LaneOffset, Time, Windows};
 use crate::payload::FieldError;
 use crate::switching::facts::{Answer, Facts, Found, Mark, Query, Scanned, Unreadable};
 use crate::switching::relay;
 
 const SCAN_TIMEOUT: Duration = Duration::from_secs(3);
+const TOPICS_KEPT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 enum Unanswered {
@@ -21,22 +24,19 @@ enum Unanswered {
     Registry(String),
 }
 
-/// The topics through which the job of this group passes records on to itself.
-pub fn repartitions(cluster: &Cluster, group: &str) -> Result<Vec<String>, KafkaError> {
-    Ok(cluster.topics_of(group)?.into_iter().filter(|topic| relay::is_repartition(group, topic)).collect())
-}
-
 pub struct Answers<'a> {
     /// Whether a result with no readable window end becomes a dead letter.
     pub dead_letters: bool,
     shared: &'a Shared,
     /// Kept between scans, since connecting costs more than most of them do.
     reader: Option<Reader>,
+    /// Each group's topics, and when they were asked for.
+    topics: BTreeMap<String, (Instant, BTreeSet<String>)>,
 }
 
 impl<'a> Answers<'a> {
     pub fn new(shared: &'a Shared) -> Self {
-        Answers { dead_letters: false, shared, reader: None }
+        Answers { dead_letters: false, shared, reader: None, topics: BTreeMap::new() }
     }
 
     /// Runs a decision again and again, until it has no more to ask.
@@ -60,7 +60,7 @@ impl<'a> Answers<'a> {
             Query::Compacts { topic } => (cluster.settings(topic)).map(|settings| {
                 Answer::Compacts(settings.get("cleanup.policy").is_some_and(|p| p.contains("compact")))
             }),
-            Query::Repartitions { group } => repartitions(cluster, group).map(Answer::Repartitions),
+            Query::Repartitions { group } => self.repartitions(group).map(Answer::Repartitions),
             Query::Partitions { topic } => match cluster.partitions(topic) {
                 Err(KafkaError::NoTopic(_)) => Ok(Answer::Partitions(0)),
                 count => count.map(Answer::Partitions),
@@ -81,6 +81,16 @@ impl<'a> Answers<'a> {
             }
         };
         Ok(answer?)
+    }
+
+    /// A job that has run keeps its topics, and asking would add to the pause of each fence.
+    fn repartitions(&mut self, group: &str) -> Result<Vec<String>, KafkaError> {
+        self.topics.retain(|_, (asked, topics)| asked.elapsed() < TOPICS_KEPT && !topics.is_empty());
+        let (_, topics) = match self.topics.entry(group.into()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert((Instant::now(), self.shared.cluster.topics_of(group)?)),
+        };
+        Ok(topics.iter().filter(|topic| relay::is_repartition(group, topic)).cloned().collect())
     }
 
     fn found(&self, topic: &str, record: Record, ends: Option<&WindowEnd>) -> Result<Found, Unanswered> {

@@ -3,30 +3,19 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use prometheus::local::LocalIntCounter;
-
+use super::outlet::{Fate, Outlet};
 use super::pipeline::Pipeline;
 use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
-use super::window_end::WindowEnd;
 use super::{END, RoleError};
-use crate::codec::{metadata, stamp};
-use crate::kafka::{CAUSE_HEADER, Commit, Event, KafkaError, LANE_HEADER, Reader, Record, Target, Writer, Written};
-use crate::model::{Epoch, GateState, LaneOffset, Partition, Pass, Plan, Presence, Time};
-use crate::payload::FieldError;
+use crate::codec::metadata;
+use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
+use crate::model::{Epoch, GateState, LaneOffset, Partition, Plan, Presence, Time};
 use crate::switching::Change;
-use crate::switching::gate::{Gate, Reading, Verdict};
+use crate::switching::gate::{Gate, Reading};
 use crate::sync;
 
 /// While several lanes are read, waiting for one must not hold up the others for long.
 const SHARED_WAIT: Duration = Duration::from_millis(1);
-
-const VERDICTS: [(Verdict, &str); 5] = [
-    (Verdict::Pass, "passed"),
-    (Verdict::PassUnstamped, "unstamped"),
-    (Verdict::PassLate, "late"),
-    (Verdict::Discard, "discarded"),
-    (Verdict::DeadLetter, "dead_letter"),
-];
 
 pub struct EndNode {
     gate: Gate,
@@ -36,19 +25,6 @@ pub struct EndNode {
     outlets: Vec<Outlet>,
     /// The earliest timestamp among the uncommitted results.
     oldest: Option<Time>,
-}
-
-struct Outlet {
-    lane: String,
-    epoch: Epoch,
-    output: String,
-    sink: Target,
-    dead_letters: Option<Target>,
-    window_end: Option<WindowEnd>,
-    /// Whether it is open in any partition.
-    open: bool,
-    /// One for each of [`VERDICTS`].
-    results: [LocalIntCounter; 5],
 }
 
 impl Role for EndNode {
@@ -102,7 +78,7 @@ impl Role for EndNode {
         Ok(self.follow_gate()?)
     }
 
-    fn pump(&mut self, _: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
+    fn pump(&mut self, pipeline: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
         self.readers.values_mut().for_each(Reader::keep_house);
         match self.outlets.iter().filter(|outlet| outlet.open).count() {
             0 => std::thread::sleep(wait),
@@ -116,6 +92,7 @@ impl Role for EndNode {
             }
         }
         self.follow_gate()?;
+        pipeline.announcer.problems("results", self.outlets.iter().filter_map(Outlet::problem));
         Ok(pumped)
     }
 
@@ -138,7 +115,7 @@ impl Role for EndNode {
         if let Some(oldest) = self.oldest.take() {
             metrics.result_age_seconds.with_label_values(&labels).observe(now.since(oldest).as_secs_f64());
         }
-        self.outlets.iter().flat_map(|outlet| &outlet.results).for_each(LocalIntCounter::flush);
+        self.outlets.iter().for_each(Outlet::handle_committed);
     }
 
     fn acknowledge(&self, presence: &mut Presence) {
@@ -147,6 +124,10 @@ impl Role for EndNode {
 
     fn retract(presence: &mut Presence) {
         presence.gates.clear();
+    }
+
+    fn handle_ownership(pipeline: &Pipeline, _: &[Partition]) {
+        pipeline.announcer.problems("results", None);
     }
 
     /// No drain should begin while it is not at work.
@@ -158,11 +139,13 @@ impl Role for EndNode {
 impl EndNode {
     /// Has each reader read where its pass is open, and nowhere else.
     fn follow_gate(&mut self) -> Result<(), KafkaError> {
-        if !self.gate.take_turned() {
+        let retries = self.outlets.iter_mut().fold(false, |any, outlet| outlet.take_retries() | any);
+        if !self.gate.take_turned() && !retries {
             return Ok(());
         }
         for ((index, pass), outlet) in self.gate.passes().iter().enumerate().zip(&mut self.outlets) {
-            let open: BTreeMap<_, _> = self.gate.readings(index).into_iter().map(|(q, offset)| (q, offset.0)).collect();
+            let readings = self.gate.readings(index).into_iter().filter(|&(q, _)| !outlet.waits_in(q));
+            let open: BTreeMap<_, _> = readings.map(|(q, offset)| (q, offset.0)).collect();
             outlet.open = !open.is_empty();
             if let Some(reader) = self.readers.get_mut(&outlet.epoch) {
                 reader.follow(&pass.tenure.lane.output, open)?;
@@ -171,69 +154,31 @@ impl EndNode {
         Ok(())
     }
 
-    fn copy_batch(&mut self, pass: usize, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
-        let outlet = &self.outlets[pass];
+    fn copy_batch(&mut self, pass: usize, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+        let outlet = &mut self.outlets[pass];
         let Some(reader) = self.readers.get_mut(&outlet.epoch) else { return Ok(Pumped::Drained) };
         for _ in 0..BATCH {
             match reader.peek(std::mem::take(&mut wait))? {
                 None => return Ok(Pumped::Drained),
                 Some(Event::End { partition, offset }) => self.gate.handle_end(pass, partition, LaneOffset(offset)),
                 Some(Event::Record(record)) if copier.must_commit_before(record) => break,
-                Some(Event::Record(record)) => match outlet.take(&mut self.gate, pass, record, copier) {
-                    Ok(passed) => {
-                        let timestamp =
-                            Some(Time(record.timestamp())).filter(|&timestamp| passed && timestamp > Time(0));
+                Some(Event::Record(record)) => match outlet.take(&mut self.gate, pass, record, copier)? {
+                    Fate::Delivered => {
+                        let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
                         self.oldest = self.oldest.into_iter().chain(timestamp).min();
                     }
-                    // The results before it are delivered, and then it is tried again.
-                    Err(RoleError::Field(_)) if copier.must_commit_before_stopping() => break,
-                    Err(error) => return Err(error),
+                    Fate::Withheld => {}
+                    Fate::Waits => {
+                        let partition = record.partition();
+                        reader.stop([partition])?;
+                        // Asking the registry can take seconds, so the transaction must not stay open for another try.
+                        copier.commit_soon();
+                        break;
+                    }
                 },
             }
             reader.advance();
         }
         Ok(Pumped::More)
-    }
-}
-
-impl Outlet {
-    fn new(pipeline: &Pipeline, pass: &Pass, sink: Target, dead_letters: Option<Target>) -> Self {
-        let (shared, lane) = (&pipeline.shared, &pass.tenure.lane);
-        let counter = |(_, verdict)| {
-            shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane.name, verdict]).local()
-        };
-        Outlet {
-            lane: lane.name.clone(),
-            epoch: pass.tenure.epoch,
-            output: lane.output.clone(),
-            sink,
-            dead_letters,
-            window_end: lane.windows.as_ref().map(|windows| WindowEnd::new(windows, shared.registry.clone())),
-            open: false,
-            results: VERDICTS.map(counter),
-        }
-    }
-
-    /// Has the gate judge a result, and copies it to where it belongs. Says whether that is the sink.
-    fn take(&self, gate: &mut Gate, pass: usize, record: Record, copier: &mut Copier) -> Result<bool, RoleError> {
-        let (partition, offset) = (record.partition(), LaneOffset(record.offset()));
-        let verdict = match &self.window_end {
-            None => gate.handle_result(pass, partition, offset, || stamp::decode(record.stamp()?)),
-            Some(_) if !gate.judges(pass, partition, offset) => gate.handle_window(pass, partition, offset, None),
-            Some(window_end) => match (window_end.read(&self.output, record), self.dead_letters) {
-                (Err(FieldError::Bad(why)), Some(dead_letters)) => {
-                    copier.copy(dead_letters, record, CAUSE_HEADER, why.as_bytes())?;
-                    gate.handle_window(pass, partition, offset, None)
-                }
-                (end, _) => gate.handle_window(pass, partition, offset, Some(end?)),
-            },
-        };
-        let counters = VERDICTS.iter().zip(&self.results);
-        counters.filter(|((counted, _), _)| Some(*counted) == verdict).for_each(|(_, counter)| counter.inc());
-        let passes = matches!(verdict, Some(Verdict::Pass | Verdict::PassUnstamped | Verdict::PassLate));
-        if passes {
-            copier.copy(self.sink, record, LANE_HEADER, self.lane.as_bytes())?;
-        }
-        Ok(passes)
     }
 }

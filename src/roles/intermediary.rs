@@ -23,7 +23,7 @@ pub struct Intermediary {
     epoch: Epoch,
     /// Whether the stream can go on without this lane.
     shadow: bool,
-    /// The partition that had the last turn in its own read.
+    /// The partition that was last fed by its own read. The next batch starts after it.
     turn: Partition,
     source: String,
     own_read: OwnRead,
@@ -120,9 +120,10 @@ impl Intermediary {
                 break;
             }
             for &partition in &partitions {
-                if copied < BATCH {
-                    self.turn = partition;
-                    copied += self.take_turn(reader, router, copier, ceiling)?;
+                let count =
+                    if copied < BATCH { self.take_turn(partition, reader, router, copier, ceiling)? } else { 0 };
+                if count > 0 {
+                    (copied, self.turn) = (copied + count, partition);
                 }
             }
         }
@@ -134,13 +135,14 @@ impl Intermediary {
     /// Gives the number of events that it got past.
     fn take_turn(
         &mut self,
+        partition: Partition,
         reader: &mut Reader,
         router: &mut Router,
         copier: &mut Copier,
         ceiling: Time,
     ) -> Result<usize, Fault> {
         for count in 0..TURN {
-            match reader.peek_in(self.turn).map_err(Fault::Read)? {
+            match reader.peek_in(partition).map_err(Fault::Read)? {
                 Some(Event::End { partition, offset }) => {
                     router.handle_missed_end(self.feed, partition, SourceOffset(offset))
                 }
@@ -153,7 +155,7 @@ impl Intermediary {
                 }
                 Some(Event::Record(_)) | None => return Ok(count),
             }
-            reader.advance_in(self.turn);
+            reader.advance_in(partition);
         }
         Ok(TURN)
     }

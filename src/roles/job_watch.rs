@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::answers;
 use super::jobs::{Job, Seen};
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Lane, LaneOffset, Plan, SourceOffset};
 use crate::switching::at;
+use crate::switching::relay::is_repartition;
 use crate::sync::lock;
 
 const HURRIED: Duration = Duration::from_millis(10);
@@ -29,7 +29,8 @@ pub fn look(pipeline: &Pipeline, plan: &Plan, thorough: bool) -> bool {
         let mut repartitions = None;
         if runs && lane.windows.is_some() && plan.attempt.is_some() {
             let known = before.jobs.iter().find(|job| job.lane == *lane && !thorough).and_then(|job| job.repartitions);
-            let look = || answers::repartitions(cluster, &lane.group).map(|topics| !topics.is_empty());
+            let look =
+                || cluster.topics_of(&lane.group).map(|all| all.iter().any(|topic| is_repartition(&lane.group, topic)));
             repartitions = Some(known.map_or_else(look, Ok)?);
         }
         if thorough {

@@ -9,6 +9,7 @@ mod intermediary;
 mod job_watch;
 mod jobs;
 mod nudging;
+mod outlet;
 mod pipeline;
 mod pre;
 mod replayer;
@@ -24,7 +25,6 @@ pub use running::Running;
 use crate::codec::CodecError;
 use crate::kafka::KafkaError;
 use crate::model::Partition;
-use crate::payload::FieldError;
 use crate::switching::gate::UnknownEpoch;
 
 /// The last part of each role's group name.
@@ -39,11 +39,6 @@ enum RoleError {
     Encode(#[from] CodecError),
     #[error(transparent)]
     UnknownEpoch(#[from] UnknownEpoch),
-    #[error("{0}{remedy}", remedy = match .0 {
-        FieldError::Bad(_) => ". To set such results aside, set `on_bad_record: dead-letter`",
-        FieldError::Unavailable(_) => "",
-    })]
-    Field(#[from] FieldError),
     #[error("the control topic has no plan for this pipeline. If that topic was deleted, see docs/guarantees.md")]
     NoPlan,
     #[error("a partition has applied a newer plan than the control topic has shown so far")]

@@ -98,10 +98,9 @@ impl Copier<'_> {
         self.isolating && self.writer.is_open()
     }
 
-    /// Whether there is anything to commit before the role stops. If so, a commit follows this batch.
-    pub fn must_commit_before_stopping(&mut self) -> bool {
+    /// Has a commit follow this batch.
+    pub fn commit_soon(&mut self) {
         self.isolating = true;
-        self.writer.is_open()
     }
 
     pub fn copy(&mut self, target: Target, record: Record, header: &CStr, value: &[u8]) -> Result<(), KafkaError> {

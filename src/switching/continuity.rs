@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::facts::{Facts, Flow, Mark};
 use super::{at, windows, words};
 use crate::model::{
-    Aggregate, FeedAck, GateState, Lane, LaneAck, LaneOffset, Ledger, Partition, Plan, SourceOffset, Time,
+    Aggregate, Epoch, FeedAck, GateState, Lane, LaneAck, LaneOffset, Ledger, Partition, Plan, SourceOffset, Time,
 };
 
 pub(super) struct Continuity<'a> {
@@ -21,9 +21,13 @@ pub(super) struct Continuity<'a> {
     pub now: Time,
 }
 
-/// The lane's ledger, unless the lane has moved to another job and another input since.
+/// The lane's ledger, unless it is plainly about another job.
 pub(super) fn ledger<'a>(plan: &'a Plan, lane: &Lane) -> Option<&'a Ledger> {
-    plan.ledger(&lane.name).filter(|ledger| ledger.lane.group == lane.group || ledger.lane.input == lane.input)
+    let applies = |Ledger { lane: was, .. }: &&Ledger| match lane.direct {
+        true => was.group == lane.group && was.direct && was.has_state_of(lane),
+        false => was.group == lane.group || was.input == lane.input,
+    };
+    plan.ledger(&lane.name).filter(applies)
 }
 
 impl Continuity<'_> {
@@ -82,7 +86,11 @@ impl Continuity<'_> {
 
     /// The lane's cursor in one partition, if that belongs to the state that its job has now.
     fn cursor<'a>(&self, ack: &'a FeedAck) -> Option<&'a LaneAck> {
-        ack.lane(&self.lane.name).filter(|own| self.ledger().is_some_and(|ledger| own.epoch >= ledger.since))
+        ack.lane(&self.lane.name).filter(|own| self.is_current(own.epoch))
+    }
+
+    fn is_current(&self, epoch: Epoch) -> bool {
+        self.ledger().is_some_and(|ledger| epoch >= ledger.since)
     }
 
     /// How far into one partition its state reaches, or would have to begin.
@@ -104,7 +112,7 @@ impl Continuity<'_> {
         for (((ack, start), end), &done) in self.acks.iter().zip(starts).zip(ends).zip(committed) {
             let fresh = self.ledger().and_then(|ledger| at(&ledger.inputs_from, ack.partition)).unwrap_or_default();
             let next = fresh.max(done.unwrap_or_default());
-            match self.cursor(ack).map(|own| own.last_fed) {
+            match self.cursor(ack).map(|own| own.last_fed.filter(|last| self.is_current(last.epoch))) {
                 None if end > start.min(fresh) => foreign.push(ack.partition),
                 Some(Some(last)) if last.offset >= end || (next <= last.offset && next < start) => {
                     expired.push(ack.partition)

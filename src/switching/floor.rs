@@ -61,9 +61,11 @@ impl Keeper {
         acks: &BTreeMap<Partition, &FeedAck>,
     ) -> Flow<()> {
         let (lane, sources, sinks) = (&tenure.lane, plan.source_partitions(), plan.sink_partitions());
+        // A fence in the same decision gets the same answers, and needs this one to come before the ends.
+        let current = facts.committed(lane, sources)?;
         let (committed, relay) = match &mut self.relaying {
             Some(relaying) => relaying,
-            none => none.insert((facts.committed(lane, sources)?.to_vec(), Relay::default())),
+            none => none.insert((current.to_vec(), Relay::default())),
         };
         relay.cleared(now, facts, lane, Awaited::Relay)?;
         // Results in a partition that the plan has yet to adopt would go unseen.

@@ -219,7 +219,8 @@ impl Try<'_> {
     fn overdue(&self, memory: &mut Memory, wait: &Wait) -> Option<Plan> {
         let (plan, stalled) = (self.scene.plan, memory.patience.handle_wait(wait, self.scene.now));
         // While a warm lane is fenced, nobody serves, so the old lane goes back to work long before the timeout.
-        let brief = memory.warm_lag.filter(|_| wait.what == Awaited::NewLane).map(|lag| UNFED_STALL.max(lag * 3));
+        let fenced = (self.attempt.stage, wait.what) == (Stage::Cut, Awaited::NewLane);
+        let brief = memory.warm_lag.filter(|_| fenced).map(|lag| UNFED_STALL.max(lag * 3));
         let limit = brief.map_or(self.timeout(), |brief| brief.min(self.timeout()));
         if stalled < limit {
             return None;

@@ -19,6 +19,9 @@ struct World {
     /// Where partition 0 of every topic starts, and of every input and output ends.
     start: i64,
     ends: [i64; 2],
+    /// The jobs' repartition topics, and what they have committed on partition 0 of each.
+    repartitions: Vec<String>,
+    relayed: i64,
     floors: Vec<Floor>,
     asked: Vec<Query>,
 }
@@ -34,6 +37,8 @@ impl World {
             leftover: None,
             start: 0,
             ends: [40; 2],
+            repartitions: vec![],
+            relayed: 0,
             floors: vec![],
             asked: vec![],
         };
@@ -78,10 +83,13 @@ impl World {
         match query {
             Query::Partitions { .. } => Answer::Partitions(2),
             Query::Compacts { .. } => Answer::Compacts(false),
-            Query::Repartitions { .. } => Answer::Repartitions(vec![]),
+            Query::Repartitions { .. } => Answer::Repartitions(self.repartitions.clone()),
             Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![self.start, 0]),
             Query::Watermarks { topic, .. } => {
                 Answer::Watermarks(vec![self.ends[usize::from(topic.ends_with("out"))], 0])
+            }
+            Query::Committed { topic, .. } if self.repartitions.contains(topic) => {
+                Answer::Committed(vec![Some(LaneOffset(self.relayed)), None])
             }
             Query::Committed { group, .. } => {
                 Answer::Committed(vec![self.committed[usize::from(group == "green.job")].map(LaneOffset), None])
@@ -305,4 +313,38 @@ fn a_lane_without_stamps_that_is_opened_again_is_fenced_even_if_it_closes_meanwh
     world.step(0);
     assert!(world.plan.leaving.is_empty());
     assert_eq!(world.step(1), "blue has yet to finish inputs from before this switch on partition 0");
+}
+
+#[test]
+fn a_fence_goes_through_as_many_rounds_as_there_are_repartition_topics_and_reads_the_end_after_them() {
+    let mut world = World::new(samples::attempt("DY", Match::None, Stage::Cut));
+    world.repartitions = vec!["a-repartition".into(), "b-repartition".into()];
+    world.acknowledge([Some(3), None]);
+    (world.committed[0], world.leftover) = (Some(4), Some(30));
+    world.step(0);
+    assert_eq!(world.step(1), "blue has records to go on partition 0 of a-repartition");
+    // Finishing the first round writes one more record, behind that round's ends.
+    (world.relayed, world.leftover, world.ends) = (31, Some(45), [50, 40]);
+    world.step(2);
+    assert_eq!(world.step(3), "blue has records to go on partition 0 of a-repartition");
+    world.relayed = 46;
+    assert!(world.step(4).starts_with("blue passes its inputs on"));
+    world.ends[1] = 60;
+    assert_eq!(world.step(5), "Some(Commit) running");
+    assert_eq!(world.plan.leaving[0].end[0], LaneOffset(60));
+}
+
+#[test]
+fn the_floor_does_not_pass_inputs_that_are_still_in_a_repartition_topic() {
+    let mut world = World::new(samples::stamped_plan());
+    (world.repartitions, world.leftover, world.committed[0]) = (vec!["a-repartition".into()], Some(30), Some(25));
+    world.acknowledge([Some(39), None]);
+    world.pass(40);
+    let floor_after = |world: &mut World, seconds: std::ops::Range<i64>| {
+        seconds.for_each(|second| drop(world.step(second * 1000)));
+        world.coordinator.floors()[0].inputs[0].0
+    };
+    assert_eq!(floor_after(&mut world, 0..5), 0);
+    world.relayed = 31;
+    assert_eq!(floor_after(&mut world, 5..8), 25);
 }

@@ -173,8 +173,13 @@ impl Gate {
         verdict
     }
 
-    /// Whether an open pass would judge the result at this offset.
-    pub fn judges(&self, index: usize, partition: Partition, offset: LaneOffset) -> bool {
+    /// Whether the window of the result at this offset can matter.
+    pub fn may_own(&self, index: usize, partition: Partition, offset: LaneOffset) -> bool {
+        let Pass { tenure, until, .. } = &self.passes[index];
+        until.is_none_or(|until| until > tenure.after) && self.judges(index, partition, offset)
+    }
+
+    fn judges(&self, index: usize, partition: Partition, offset: LaneOffset) -> bool {
         let unseen = self.places.get(&partition).is_some_and(|place| offset >= place.state.passages[index].position);
         unseen && at(&self.passes[index].end, partition).is_none_or(|end| offset < end)
     }

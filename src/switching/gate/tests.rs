@@ -88,3 +88,29 @@ fn the_gap_runs_from_the_last_old_commit_to_the_first_new_one() {
     judge(&mut gate, 1, 10, None);
     assert_eq!(gate.handle_committed(Time(140)), [Duration::from_millis(40)]);
 }
+
+/// Blue owns the windows up to 5,000, and green the rest.
+fn cut_at_5000(change_over: &[i64]) -> Plan {
+    let mut plan =
+        samples::committed(&samples::attempt_on(&samples::window_plan(), "WDY", Match::Window, Stage::Cut), &[]);
+    (plan.leaving[0].until, plan.serving.after) = (Some(Time(5000)), Time(5000));
+    plan.leaving[0].change_over = change_over.iter().copied().map(LaneOffset).collect();
+    plan
+}
+
+#[test]
+fn each_lane_passes_its_own_windows_and_the_old_one_is_still_read_after_the_change_over() {
+    let mut gate = gate(&cut_at_5000(&[]));
+    let judge =
+        |gate: &mut Gate, pass, offset, end| gate.handle_window(pass, 0, LaneOffset(offset), Some(Time(end))).unwrap();
+    assert_eq!([judge(&mut gate, 0, 0, 6000), judge(&mut gate, 0, 1, 5000)], [Verdict::Discard, Verdict::Pass]);
+    gate.apply(&cut_at_5000(&[3, 0])).unwrap();
+    assert_eq!(open(&gate), [Some(2), None]);
+    gate.take_turned();
+    gate.handle_end(0, 0, LaneOffset(4));
+    assert!(gate.take_turned());
+    assert_eq!(open(&gate), [Some(4), Some(10)]);
+    assert_eq!([judge(&mut gate, 1, 10, 5000), judge(&mut gate, 0, 4, 4000)], [Verdict::Discard, Verdict::Pass]);
+    assert_eq!([judge(&mut gate, 1, 11, 6000), judge(&mut gate, 0, 7, 5000)], [Verdict::Pass, Verdict::PassLate]);
+    assert_eq!(gate.acknowledgements()[0].passages[0].late, Some(Range { partition: 0, from: 7, to: 8 }));
+}

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::*;
-use crate::model::{PerInput, Results};
+use crate::model::{Aggregate, PerInput, Results, Windows};
 use crate::switching::board::Board;
 use crate::switching::samples;
 
@@ -177,7 +177,6 @@ fn abort_works_until_commit_and_is_refused_from_then_on() {
     assert!(matches!(abort(&committed, "other", "ci", Time(0)), Err(Refusal::Unknown(_))));
 }
 
-/// `LANESWITCH_WRITE_DOCS=1 cargo test --lib manual` writes it.
 #[test]
 fn the_manual_has_the_planners_table() {
     let mut table = String::from(
@@ -189,16 +188,80 @@ fn the_manual_has_the_planners_table() {
     guarded.new.side_effects = true;
     for variant @ Variant { stop, warm_up, start, hand_over } in Variant::all() {
         let choices = format!("{stop:?} | {warm_up:?} | {start:?} | {hand_over:?}").to_lowercase();
-        let harms = olds.map(|(matching, per_input)| match &from(matching, per_input).hazards(variant)[..] {
-            [] => "**safe**".to_string(),
-            hazards => names(hazards).join(", "),
-        });
+        let harms = olds.map(|(matching, per_input)| harms(&from(matching, per_input), variant));
         let offered = if guarded.objection(variant).is_some() { "refused" } else { "offered" };
         writeln!(table, "| {variant} | {choices} | {} | {offered} |", harms.join(" | ")).unwrap();
     }
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/variants.md");
-    let page = std::fs::read_to_string(path).unwrap();
-    let written = page.split("\n\n").find(|part| part.starts_with("| Variant | Stop |")).unwrap();
+    require_table("variants.md", &table);
+}
+
+fn windowed(name: &str, size_ms: i64, slide_ms: i64) -> Lane {
+    Lane { windows: Some(Windows::sample(size_ms, slide_ms)), ..Lane::sample(name, Match::Window) }
+}
+
+fn counting(name: &str) -> Lane {
+    Lane { aggregate: Some(Aggregate { history_ms: None }), ..Lane::sample(name, Match::None) }
+}
+
+fn stateful() -> [Situation; 4] {
+    [
+        between(counting("blue"), counting("green")),
+        between(windowed("blue", 1000, 1000), windowed("green", 1000, 1000)),
+        between(windowed("blue", 4000, 500), windowed("green", 4000, 500)),
+        between(windowed("blue", 1000, 1000), Lane { direct: true, ..windowed("green", 1000, 1000) }),
+    ]
+}
+
+/// The variants that are offered, with a `*` on the safe ones.
+fn offered(situation: &Situation) -> String {
+    let offered = Variant::all().into_iter().filter(|&variant| situation.objection(variant).is_none());
+    let mark = |variant| format!("{variant}{}", if situation.hazards(variant).is_empty() { "*" } else { "" });
+    offered.map(mark).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_kind_of_state_is_offered_only_the_variants_that_keep_it_whole() {
+    assert_eq!(
+        stateful().each_ref().map(offered),
+        ["W WY WDY*", "IS YS W WT WS WY WYT WYS D DY* WD WDY*", "IS YS W WT WS WY WYT WYS WD WDY*", "WD WDY*"]
+    );
+    let plain = Lane::sample("red", Match::None);
+    assert_eq!(offered(&between(plain.clone(), counting("green"))), "W WY WDY*");
+    assert_eq!(offered(&between(counting("blue"), plain.clone())), offered(&between(plain.clone(), plain.clone())));
+    assert_eq!(offered(&between(plain.clone(), windowed("green", 1000, 1000))), "");
+    assert_eq!(offered(&between(windowed("blue", 1000, 1000), plain)), "");
+    assert_eq!(
+        offered(&between(windowed("blue", 500, 200), windowed("green", 1000, 1000))),
+        "IS YS W WT WS WY WYT WYS"
+    );
+    assert_eq!(offered(&Situation { replaying: true, ..stateful()[0].clone() }), "");
+}
+
+#[test]
+fn the_manual_has_the_planners_table_for_state() {
+    let mut table = String::from(
+        "| Variant | To an aggregate | To tumbling windows | To sliding windows | To a direct lane |\n|---|---|---|---|---|\n",
+    );
+    for variant in Variant::all() {
+        let cells =
+            stateful().map(|to| to.objection(variant).map_or_else(|| harms(&to, variant), |_| "refused".into()));
+        writeln!(table, "| {variant} | {} |", cells.join(" | ")).unwrap();
+    }
+    require_table("state.md", &table);
+}
+
+fn harms(situation: &Situation, variant: Variant) -> String {
+    match &situation.hazards(variant)[..] {
+        [] => "**safe**".to_string(),
+        hazards => names(hazards).join(", "),
+    }
+}
+
+/// `LANESWITCH_WRITE_DOCS=1 cargo test --lib manual` writes it.
+fn require_table(page: &str, table: &str) {
+    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let page = std::fs::read_to_string(&path).unwrap();
+    let written = page.split("\n\n").find(|part| part.starts_with("| Variant |")).unwrap();
     if std::env::var_os("LANESWITCH_WRITE_DOCS").is_some() {
         return std::fs::write(path, page.replace(written, table.trim_end())).unwrap();
     }

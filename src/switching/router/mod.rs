@@ -8,6 +8,8 @@ mod level;
 mod place;
 mod replays;
 #[cfg(test)]
+mod stateful_tests;
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,138 @@
+//! Takes one tenure's results for the end node: has the gate judge each, and copies it to where it belongs.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use prometheus::local::LocalIntCounter;
+
+use super::pipeline::Pipeline;
+use super::shift::Copier;
+use super::window_end::WindowEnd;
+use crate::codec::stamp;
+use crate::kafka::{CAUSE_HEADER, KafkaError, LANE_HEADER, Record, Target};
+use crate::model::{Epoch, LaneOffset, Partition, Pass, Time};
+use crate::payload::FieldError;
+use crate::switching::gate::{Gate, Verdict};
+use crate::switching::words;
+
+const RETRY_AFTER: Duration = Duration::from_secs(3);
+const VERDICTS: [(Verdict, &str); 5] = [
+    (Verdict::Pass, "passed"),
+    (Verdict::PassUnstamped, "unstamped"),
+    (Verdict::PassLate, "late"),
+    (Verdict::Discard, "discarded"),
+    (Verdict::DeadLetter, "dead_letter"),
+];
+
+pub struct Outlet {
+    pub epoch: Epoch,
+    /// Whether it is read in any partition.
+    pub open: bool,
+    lane: String,
+    output: String,
+    sink: Target,
+    dead_letters: Option<Target>,
+    window_end: Option<WindowEnd>,
+    /// The partitions whose next result has no readable window end. The end node stays at work, so that the others go on
+    /// and a switch can lead away from the lane.
+    blocked: BTreeMap<Partition, Block>,
+    /// One for each of [`VERDICTS`].
+    results: [LocalIntCounter; 5],
+}
+
+struct Block {
+    error: FieldError,
+    /// `None` while it is being tried again.
+    since: Option<Instant>,
+}
+
+pub enum Fate {
+    Delivered,
+    Withheld,
+    /// Its partition must not be read until [`Outlet::take_retries`] says so.
+    Waits,
+}
+
+impl Outlet {
+    pub fn new(pipeline: &Pipeline, pass: &Pass, sink: Target, dead_letters: Option<Target>) -> Self {
+        let (shared, lane) = (&pipeline.shared, &pass.tenure.lane);
+        let counter = |(_, verdict)| {
+            shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane.name, verdict]).local()
+        };
+        Outlet {
+            epoch: pass.tenure.epoch,
+            open: false,
+            lane: lane.name.clone(),
+            output: lane.output.clone(),
+            sink,
+            dead_letters,
+            window_end: lane.windows.as_ref().map(|windows| WindowEnd::new(windows, shared.registry.clone())),
+            blocked: BTreeMap::new(),
+            results: VERDICTS.map(counter),
+        }
+    }
+
+    pub fn take(
+        &mut self,
+        gate: &mut Gate,
+        pass: usize,
+        record: Record,
+        copier: &mut Copier,
+    ) -> Result<Fate, KafkaError> {
+        let (partition, offset) = (record.partition(), LaneOffset(record.offset()));
+        let verdict = match &self.window_end {
+            None => gate.handle_result(pass, partition, offset, || stamp::decode(record.stamp()?)),
+            Some(window_end) => {
+                let nobodys = Time::default();
+                let read = gate.may_own(pass, partition, offset).then(|| window_end.read(&self.output, record));
+                let end = match (read.unwrap_or(Ok(nobodys)), self.dead_letters) {
+                    (Ok(end), _) => Some(end),
+                    (Err(FieldError::Bad(why)), Some(dead_letters)) => {
+                        copier.copy(dead_letters, record, CAUSE_HEADER, why.as_bytes())?;
+                        None
+                    }
+                    // That loss has been accepted and reported.
+                    (Err(FieldError::Bad(_)), None) if gate.passes()[pass].stopped => Some(nobodys),
+                    (Err(error), _) => {
+                        self.blocked.insert(partition, Block { error, since: Some(Instant::now()) });
+                        return Ok(Fate::Waits);
+                    }
+                };
+                self.blocked.remove(&partition);
+                gate.handle_window(pass, partition, offset, end)
+            }
+        };
+        let counters = VERDICTS.iter().zip(&self.results);
+        counters.filter(|((counted, _), _)| Some(*counted) == verdict).for_each(|(_, counter)| counter.inc());
+        if !matches!(verdict, Some(Verdict::Pass | Verdict::PassUnstamped | Verdict::PassLate)) {
+            return Ok(Fate::Withheld);
+        }
+        copier.copy(self.sink, record, LANE_HEADER, self.lane.as_bytes()).map(|()| Fate::Delivered)
+    }
+
+    pub fn waits_in(&self, partition: Partition) -> bool {
+        self.blocked.get(&partition).is_some_and(|block| block.since.is_some())
+    }
+
+    /// Says whether any partition has just stopped waiting.
+    pub fn take_retries(&mut self) -> bool {
+        let rested = |block: &mut Block| block.since.take_if(|since| since.elapsed() >= RETRY_AFTER);
+        self.blocked.values_mut().filter_map(rested).count() > 0
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        let Block { error, .. } = self.blocked.values().next()?;
+        let partitions = words::partitions(&self.blocked.keys().copied().collect::<Vec<_>>());
+        let remedy = match error {
+            FieldError::Bad(_) => {
+                ". Switch to another lane, or set such results aside with `on_bad_record: dead-letter`"
+            }
+            FieldError::Unavailable(_) => "",
+        };
+        Some(format!("the results of {} wait on {partitions}, because {error}{remedy}", self.lane))
+    }
+
+    pub fn handle_committed(&self) {
+        self.results.iter().for_each(LocalIntCounter::flush);
+    }
+}
