@@ -4,6 +4,7 @@ mod avro;
 pub mod control;
 pub mod metadata;
 pub mod stamp;
+pub mod streams;
 
 #[cfg(test)]
 mod tests;

@@ -68,7 +68,7 @@ fn stateful_plan() -> Plan {
     (plan.leaving[0].until, plan.leaving[0].change_over) = (Some(Time(9000)), offsets.clone());
     plan.seals[0].until = Some(Time(5000));
     let ledger = Ledger::new(&lane, Epoch(2), offsets.clone());
-    plan.enter(Ledger { state_at: vec![SourceOffset(3); 2], inputs_from: offsets, ..ledger });
+    plan.enter(Ledger { state_at: vec![SourceOffset(3); 2], inputs_from: offsets, proven: true, ..ledger });
     plan
 }
 

@@ -102,7 +102,8 @@ impl Cluster {
         self.commits(group, topic, partitions, true)
     }
 
-    fn commits(
+    /// With their metadata.
+    pub fn commits(
         &self,
         group: &str,
         topic: &str,

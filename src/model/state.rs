@@ -37,12 +37,14 @@ pub struct Ledger {
     pub inputs_from: Vec<LaneOffset>,
     /// None of the windows that have yet to be delivered lies below these offsets of its output.
     pub results_from: Vec<LaneOffset>,
+    /// Whether it has served windows, which shows that its open ones are whole.
+    pub proven: bool,
 }
 
 impl Ledger {
     /// For a lane whose input has never been written to.
     pub fn new(lane: &Lane, since: Epoch, results_from: Vec<LaneOffset>) -> Self {
-        Ledger { lane: lane.clone(), since, state_at: Vec::new(), inputs_from: Vec::new(), results_from }
+        Ledger { lane: lane.clone(), since, state_at: Vec::new(), inputs_from: Vec::new(), results_from, proven: false }
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::pipeline::Shared;
 use super::window_end::WindowEnd;
-use crate::codec::stamp;
+use crate::codec::{stamp, streams};
 use crate::kafka::{Event, KafkaError, Reader, Record, Watermark};
 use crate::model::{LaneOffset, Time, Windows};
 use crate::payload::FieldError;
@@ -76,6 +76,12 @@ impl<'a> Answers<'a> {
             }
             Query::Committed { group, topic, partitions } => (cluster.committed(group, topic, *partitions))
                 .map(|offsets| Answer::Committed(offsets.into_iter().map(|offset| offset.map(LaneOffset)).collect())),
+            Query::StreamTimes { group, topic } => {
+                let commits = cluster.commits(group, topic, &Vec::from_iter(0..cluster.partitions(topic)?), false)?;
+                Ok(Answer::StreamTimes(
+                    commits.into_iter().map(|commit| streams::stream_time(&commit?.metadata)).collect(),
+                ))
+            }
             Query::Scan { topic, ranges, limit, windows } => {
                 Ok(Answer::Scan(self.scan(topic, ranges, *limit, windows.as_ref())?))
             }

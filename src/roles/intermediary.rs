@@ -1,28 +1,33 @@
 //! A lane's intermediary: stamps and writes its input inside PRE's transaction, and feeds what the lane has missed.
 
+use std::time::{Duration, Instant};
+
 use prometheus::local::LocalIntCounter;
 
 use super::pipeline::Pipeline;
 use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Record, STAMP_HEADER, Target, Writer};
-use crate::model::{Epoch, Feed, Feeding, Note, Partition, SourceOffset, Stamp, StampKind, Time};
+use crate::model::{Epoch, Feed, Feeding, Note, Partition, Plan, SourceOffset, Stamp, StampKind, Time};
 use crate::switching::router::{Input, Missed, Router};
 
 /// The most records that a partition gets in one turn, so that the others keep up with it.
 const TURN: usize = 250;
+const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 pub fn input(record: Record) -> Input {
     Input { partition: record.partition(), offset: SourceOffset(record.offset()), timestamp: Time(record.timestamp()) }
 }
 
 pub struct Intermediary {
-    pub target: Target,
+    /// A direct lane has none, so that nothing can ever be written to the source.
+    pub target: Option<Target>,
     /// Its place among the router's feeds.
     feed: usize,
     epoch: Epoch,
-    /// Whether the stream can go on without this lane.
+    /// Whether the stream can go on without this lane, and whether the lane can be given up.
     shadow: bool,
+    warming: bool,
     /// The partition that was last fed by its own read. The next batch starts after it.
     turn: Partition,
     source: String,
@@ -37,6 +42,8 @@ enum OwnRead {
     Reading(Box<Reader>),
     /// With the reason, until that is taken.
     Failed(Option<String>),
+    /// It failed then, and is tried again.
+    Resting(Instant),
 }
 
 pub enum Fault {
@@ -48,7 +55,7 @@ pub enum Fault {
 impl Intermediary {
     pub fn new(
         pipeline: &Pipeline,
-        source: &str,
+        plan: &Plan,
         index: usize,
         feed: &Feed,
         writer: &mut Writer,
@@ -58,12 +65,13 @@ impl Intermediary {
             pipeline.shared.metrics.inputs.with_label_values(&[pipeline.name.as_str(), &feed.lane.name, copy]).local()
         };
         Ok(Intermediary {
-            target: writer.target(&feed.lane.input)?,
+            target: (!feed.lane.direct).then(|| writer.target(&feed.lane.input)).transpose()?,
             feed: index,
             epoch: feed.epoch,
             shadow: feed.feeding == Feeding::Shadow,
+            warming: feed.epoch > plan.serving.epoch,
             turn: 0,
-            source: source.into(),
+            source: plan.source.topic.clone(),
             own_read: OwnRead::Unneeded,
             stamp: Vec::new(),
             inputs: [copy, "replayed"].map(counter),
@@ -71,13 +79,14 @@ impl Intermediary {
     }
 
     pub fn write(&mut self, copier: &mut Copier, record: Record, stamp: &Stamp) -> Result<(), KafkaError> {
+        let Some(target) = self.target else { return Ok(()) };
         stamp::encode(stamp, &mut self.stamp);
         self.inputs[usize::from(stamp.kind == StampKind::Replayed)].inc();
-        copier.copy(self.target, record, STAMP_HEADER, &self.stamp)
+        copier.copy(target, record, STAMP_HEADER, &self.stamp)
     }
 
     /// Feeds one batch of what the lane has missed, and gives `None` if that is nothing. It never waits, and a
-    /// shadow's failure to read ends only its own catching up, because the serving lane shares the thread.
+    /// shadow's failure to read stops only its own catching up, because the serving lane shares the thread.
     pub fn catch_up(
         &mut self,
         pipeline: &Pipeline,
@@ -89,6 +98,7 @@ impl Intermediary {
             OwnRead::Unneeded if router.room(self.feed) > 0 && !router.behind(self.feed).is_empty() => {
                 Reader::apart(&pipeline.shared.kafka.connection, LONG_POLL).map(Box::new)
             }
+            OwnRead::Resting(since) if since.elapsed() >= RETRY_AFTER => return Ok(None),
             idle => {
                 self.own_read = idle;
                 return Ok(None);
@@ -100,7 +110,11 @@ impl Intermediary {
         let pumped;
         (pumped, self.own_read) = match copied {
             Ok((pumped, reader)) => ((reader.partitions().count() > 0).then_some(pumped), OwnRead::Reading(reader)),
-            Err(Fault::Read(error)) if self.shadow => (None, OwnRead::Failed(Some(error.to_string()))),
+            Err(Fault::Read(error)) if self.shadow && self.warming => (None, OwnRead::Failed(Some(error.to_string()))),
+            Err(Fault::Read(error)) if self.shadow => {
+                tracing::warn!("a lane that is leaving cannot be fed just now: {error}");
+                (None, OwnRead::Resting(Instant::now()))
+            }
             Err(Fault::Read(error) | Fault::Write(error)) => return Err(error),
         };
         Ok(pumped)

@@ -124,9 +124,7 @@ impl Outlet {
         let Block { error, .. } = self.blocked.values().next()?;
         let partitions = words::partitions(&self.blocked.keys().copied().collect::<Vec<_>>());
         let remedy = match error {
-            FieldError::Bad(_) => {
-                ". Switch to another lane, or set such results aside with `on_bad_record: dead-letter`"
-            }
+            FieldError::Bad(_) => ". Set such results aside with `on_bad_record: dead-letter`, or leave the lane by WS",
             FieldError::Unavailable(_) => "",
         };
         Some(format!("the results of {} wait on {partitions}, because {error}{remedy}", self.lane))

@@ -99,11 +99,11 @@ impl Role for Pre {
         self.router.apply(plan, self.given_up.as_ref().map(|note| note.epoch));
         let moved = self.router.heads().into_iter().zip(before).filter(|(now, before)| now != before);
         self.reader.read(moved.map(|((partition, head), _)| (self.source.as_str(), partition, Some(head.0))))?;
-        let intermediary = |(index, feed)| Intermediary::new(pipeline, &self.source, index, feed, writer);
+        let intermediary = |(index, feed)| Intermediary::new(pipeline, plan, index, feed, writer);
         self.intermediaries = self.router.feeds().iter().enumerate().map(intermediary).collect::<Result<_, _>>()?;
         self.full_since = None;
         // The producer looks the new lane's topic up now, rather than at the cut.
-        plan.lanes_in_use().try_for_each(|lane| writer.target(&lane.input).map(drop))?;
+        plan.lanes_in_use().filter(|lane| !lane.direct).try_for_each(|lane| writer.target(&lane.input).map(drop))?;
         Ok(self.replayer.apply(pipeline, plan)?)
     }
 
@@ -141,7 +141,7 @@ impl Role for Pre {
 
     fn checkpoint(&mut self, written: &[Written], all: bool) -> Result<Vec<Commit>, RoleError> {
         for written in written {
-            if let Some(feed) = self.intermediaries.iter().position(|feeder| feeder.target == written.target) {
+            if let Some(feed) = self.intermediaries.iter().position(|feeder| feeder.target == Some(written.target)) {
                 self.router.handle_written(feed, written.partition, LaneOffset(written.offset));
             }
         }

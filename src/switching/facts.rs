@@ -32,6 +32,11 @@ pub enum Query {
         topic: String,
         partitions: i32,
     },
+    /// The latest timestamp that a Kafka Streams job has finished.
+    StreamTimes {
+        group: String,
+        topic: String,
+    },
     /// The committed records in each partition's range, up to about `limit` in all.
     Scan {
         topic: String,
@@ -60,6 +65,7 @@ pub enum Answer {
     Repartitions(Vec<String>),
     Watermarks(Vec<i64>),
     Committed(Vec<Option<LaneOffset>>),
+    StreamTimes(Vec<Option<Time>>),
     Scan(Vec<Scanned>),
 }
 
@@ -155,6 +161,13 @@ impl Facts {
         let query = Query::Committed { group: lane.group.clone(), topic: topic.into(), partitions };
         self.get(query, |answer| match answer {
             Answer::Committed(offsets) => Some(offsets.as_slice()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn stream_times(&self, lane: &Lane, topic: &str) -> Flow<&[Option<Time>]> {
+        self.get(Query::StreamTimes { group: lane.group.clone(), topic: topic.into() }, |answer| match answer {
+            Answer::StreamTimes(times) => Some(times.as_slice()),
             _ => None,
         })
     }

@@ -28,6 +28,11 @@ pub(super) struct Relay {
 }
 
 impl Relay {
+    /// Each takes up to one of the job's commit intervals.
+    pub fn rounds(&self) -> u32 {
+        u32::try_from(self.rounds).unwrap_or(u32::MAX)
+    }
+
     /// Whether it has passed.
     pub fn is_clear(&self) -> bool {
         self.clear

@@ -42,7 +42,7 @@ pub fn decide<T>(
 ) -> Result<T, Refusal> {
     let mut facts = Facts::default();
     loop {
-        match decide(Desk { plan, board, lanes, facts: &facts, now: Time(0) }) {
+        match decide(Desk { plan, board, lanes, paced: &[], facts: &facts, now: Time(0) }) {
             Ok(decided) => return Ok(decided),
             Err(Setback::Refused(refusal)) => return Err(refusal),
             Err(Setback::Ask(query)) => facts.learn(query.clone(), Ok(kafka(&query))),
@@ -58,7 +58,7 @@ pub fn attempt_on(plan: &Plan, variant: &str, green: Match, stage: Stage) -> Pla
         plan,
         &Board::default(),
         &lanes(green),
-        |_| Answer::Compacts(false),
+        |_| Answer::Repartitions(Vec::new()),
         |desk| planner::request(desk, &request, "s"),
     );
     requested.unwrap().plan.unwrap().advanced(stage, |attempt, switch| {

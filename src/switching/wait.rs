@@ -15,6 +15,7 @@ pub enum Awaited {
     Leftovers,
     Relay,
     Windows,
+    Tasks,
     OldLane,
     NewLane,
     Replay,

@@ -29,13 +29,16 @@ pub(super) fn at_risk(
     feeds: &BTreeMap<Partition, &FeedAck>,
     gates: &BTreeMap<Partition, &GateState>,
 ) -> Flow<Vec<Range>> {
-    let lanes = feeds.iter().filter_map(|(&partition, ack)| Some((partition, ack.lane(&tenure.lane.name)?)));
-    let holding: Vec<_> = lanes.filter(|(_, own)| may_own(tenure, until, own)).collect();
-    let oldest = passed(tenure, gates).chain(holding.iter().map(|(_, own)| own.clock)).fold(until, Time::min);
-    let Some(windows) = &tenure.lane.windows else { return Ok(Vec::new()) };
-    let mark = Mark::From(windows.start_after(oldest.plus(-1)));
-    let from = facts.watermarks(&plan.source.topic, plan.source_partitions(), mark, |offset| offset)?;
-    let range =
-        |(partition, own): (_, &LaneAck)| Some(Range { partition, from: at(&from, partition)?, to: own.next.0 });
-    Ok(holding.into_iter().filter_map(range).filter(|range| range.from < range.to).collect())
+    let Some(windows) = tenure.lane.windows.as_ref().filter(|_| until > tenure.after) else { return Ok(Vec::new()) };
+    let lanes = || feeds.iter().filter_map(|(&partition, ack)| Some((partition, ack.lane(&tenure.lane.name)?)));
+    let clocks = lanes().filter(|(_, own)| may_own(tenure, until, own)).map(|(_, own)| own.clock);
+    let oldest = passed(tenure, gates).chain(clocks).fold(until, Time::min);
+    let offsets =
+        |time| facts.watermarks(&plan.source.topic, plan.source_partitions(), Mark::From(time), |offset| offset);
+    // A partition that lags has inputs for those windows which the lane was never fed.
+    let (from, to) = (offsets(windows.start_after(oldest.plus(-1)))?, offsets(until.plus(windows.grace_ms))?);
+    let range = |(partition, own): (_, &LaneAck)| {
+        Some(Range { partition, from: own.next.0.min(at(&from, partition)?), to: own.next.0.max(at(&to, partition)?) })
+    };
+    Ok(lanes().filter_map(range).filter(|range| range.from < range.to).collect())
 }

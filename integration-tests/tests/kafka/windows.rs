@@ -206,3 +206,17 @@ fn a_job_with_a_long_backlog_is_left_as_soon_as_it_has_closed_its_own_windows() 
     until("green does not deliver the rest", || rig.results_of("green") > 900);
     rig.require_clean(1);
 }
+
+#[test]
+fn a_direct_job_that_starts_again_takes_over_only_once_its_sliding_windows_are_whole() {
+    let mut rig = Rig::new(1, windowed(4000, 500), windowed(4000, 500));
+    rig.make_direct("green");
+    rig.start(1);
+    kafka::await_records(&rig.named("green.out"), 64 * 9);
+    rig.stop_job("green");
+    kafka::commit(&rig.named("green.job"), &rig.named("source"), &kafka::ends(&rig.named("source")));
+    assert_eq!(rig.replicas[0].post(&rig.path("/lanes/green/reset"), &json!({})).status, 200);
+    rig.start_job("green");
+    rig.switch(json!({ "to": "green" }));
+    rig.require_clean(1);
+}

@@ -30,6 +30,7 @@ pub(super) struct Closing {
     past: Option<(Time, Vec<Option<LaneOffset>>)>,
     settled: bool,
     relay: Relay,
+    tasks_past: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +74,15 @@ impl Closing {
             let reason = format!("{} is still read, in case one of its windows comes late", lane.name);
             return Err(Wait::new(Awaited::Time, scene.now.0, reason).into());
         }
-        self.relay.cleared(scene.now, scene.facts, lane, Awaited::Relay)
+        self.relay.cleared(scene.now, scene.facts, lane, Awaited::Relay)?;
+        if !leaving.change_over.is_empty() && !self.tasks_past {
+            tasks_past(scene, leaving, until)?;
+            self.tasks_past = true;
+            // What those tasks wrote may have yet to get through another repartition topic.
+            self.relay = Relay::default();
+            self.relay.cleared(scene.now, scene.facts, lane, Awaited::Relay)?;
+        }
+        Ok(())
     }
 
     /// Passes once the job has finished a closing record in every partition whose inputs may be in its windows.
@@ -106,10 +115,7 @@ impl Closing {
         let partitions = words::partitions(&open.iter().map(|(ack, _)| ack.partition).collect::<Vec<_>>());
         let (name, end) = (&lane.name, words::time(until));
         let reason = match open.iter().all(|(_, own)| own.clock < closing) {
-            true => format!(
-                "{name} cannot close its windows up to {end} until {partitions} of the source gets a record from {} or later",
-                words::time(closing)
-            ),
+            true => cannot_close(name, until, &format!("{partitions} of the source"), closing),
             false => format!("{name} has yet to finish the inputs that close its windows up to {end}, on {partitions}"),
         };
         // Partitions that are past count for more than any progress in the others.
@@ -146,4 +152,26 @@ impl Closing {
         }
         Ok(())
     }
+}
+
+/// Each task of Kafka Streams has a clock of its own, so a partition of a repartition topic can be quiet too.
+fn tasks_past(scene: &Scene, Leaving { tenure, .. }: &Leaving, until: Time) -> Flow<()> {
+    let Some(own) = &tenure.lane.windows else { return Ok(()) };
+    let closing = until.plus(own.grace_ms);
+    for topic in scene.facts.repartitions(&tenure.lane)? {
+        let times = (0..).zip(scene.facts.stream_times(&tenure.lane, topic)?).filter_map(|(p, &time)| Some((p, time?)));
+        let (open, times): (Vec<Partition>, Vec<Time>) =
+            times.filter(|&(_, time)| time < closing && time.plus(own.size_ms) > tenure.after).unzip();
+        if let Some(earliest) = times.into_iter().min() {
+            let reason =
+                cannot_close(&tenure.lane.name, until, &format!("{} of {topic}", words::partitions(&open)), closing);
+            return Err(Wait::new(Awaited::Tasks, earliest.0, reason).into());
+        }
+    }
+    Ok(())
+}
+
+fn cannot_close(lane: &str, until: Time, place: &str, closing: Time) -> String {
+    let [until, closing] = [until, closing].map(words::time);
+    format!("{lane} cannot close its windows up to {until} until {place} gets a record from {closing} or later")
 }

@@ -13,7 +13,7 @@ use crate::switching::{fence, windows, words};
 
 /// The longest that a fence on both lanes is put off for the old one's next commit.
 const BEAT: Duration = Duration::from_secs(2);
-/// A job whose repartition topics take longer to clear, beyond twice the time of its input, has a backlog there.
+/// A job whose repartition topics take longer to clear, beyond the time of its input for each round and one more, has a backlog there.
 const PROMPT_RELAY: Duration = Duration::from_secs(1);
 
 impl Try<'_> {
@@ -44,7 +44,7 @@ impl Try<'_> {
         let ledger = known.unwrap_or_else(|| Ledger::new(lane, self.attempt.new.epoch, start.clone()));
         let mut next =
             scene.plan.advanced(Stage::Prepare, |attempt, _| (attempt.new.start, attempt.new.resume) = (start, resume));
-        // Nothing is known of a direct job's state until it has served.
+        // A direct job has a life of its own, of which nothing is known until it has served.
         if !lane.direct {
             next.enter(ledger);
         }
@@ -118,7 +118,10 @@ impl Try<'_> {
         let began = *memory.relayed_at.get_or_insert(scene.now);
         let was_clear = memory.new_relay.is_clear();
         memory.new_relay.cleared(scene.now, scene.facts, lane, Awaited::Relay)?;
-        let prompt = memory.trial.as_ref().is_none_or(|trial| scene.now.since(began) <= PROMPT_RELAY + trial.lag() * 2);
+        let prompt = memory
+            .trial
+            .as_ref()
+            .is_none_or(|trial| scene.now.since(began) <= PROMPT_RELAY + trial.lag() * (memory.new_relay.rounds() + 1));
         if was_clear || prompt {
             return Ok(());
         }

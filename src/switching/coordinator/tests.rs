@@ -22,6 +22,7 @@ struct World {
     /// The jobs' repartition topics, and what they have committed on partition 0 of each.
     repartitions: Vec<String>,
     relayed: i64,
+    stream_times: [i64; 2],
     floors: Vec<Floor>,
     asked: Vec<Query>,
 }
@@ -39,6 +40,7 @@ impl World {
             ends: [40; 2],
             repartitions: vec![],
             relayed: 0,
+            stream_times: [0; 2],
             floors: vec![],
             asked: vec![],
         };
@@ -82,6 +84,7 @@ impl World {
     fn answer(&self, query: &Query) -> Answer {
         match query {
             Query::Partitions { .. } => Answer::Partitions(2),
+            Query::StreamTimes { .. } => Answer::StreamTimes(self.stream_times.map(|ms| Some(Time(ms))).to_vec()),
             Query::Compacts { .. } => Answer::Compacts(false),
             Query::Repartitions { .. } => Answer::Repartitions(self.repartitions.clone()),
             Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![self.start, 0]),
@@ -347,4 +350,24 @@ fn the_floor_does_not_pass_inputs_that_are_still_in_a_repartition_topic() {
     assert_eq!(floor_after(&mut world, 0..5), 0);
     world.relayed = 31;
     assert_eq!(floor_after(&mut world, 5..8), 25);
+}
+
+#[test]
+fn a_lane_is_not_sealed_while_one_of_its_tasks_has_a_window_open_behind_a_repartition_topic() {
+    let mut plan =
+        samples::committed(&samples::attempt_on(&samples::window_plan(), "WDY", Match::Window, Stage::Cut), &[]);
+    (plan.leaving[0].until, plan.leaving[0].change_over) = (Some(Time(5000)), vec![LaneOffset(0); 2]);
+    let mut world = World::new(plan);
+    (world.repartitions, world.stream_times, world.committed[0]) =
+        (vec!["a-repartition".into()], [9000, 4500], Some(10));
+    world.acknowledge([Some(9), None]);
+    world.presence.feeds[0].lanes[0].clock = Time(9000);
+    let said = (0..10).map(|second| world.step(second * 1000)).collect::<Vec<_>>();
+    assert!(
+        said[9].contains("until partition 1 of a-repartition gets a record from 1970-01-01T00:00:05.200Z"),
+        "{said:?}"
+    );
+    world.stream_times[1] = 5200;
+    assert!((10..14).any(|second| world.step(second * 1000) == "Some(Commit) running"));
+    assert_eq!(world.plan.leaving[0].end, [LaneOffset(40), LaneOffset(0)]);
 }

@@ -36,10 +36,11 @@ impl Try<'_> {
         }
         let marks = |mark| scene.facts.watermarks(&new.lane.output, scene.plan.sink_partitions(), mark, LaneOffset);
         if search.start.is_empty() {
-            let known = continuity::ledger(scene.plan, &new.lane).filter(|_| !new.lane.direct);
-            let first = |(q, start): (_, LaneOffset)| match known {
-                Some(ledger) => start.max(at(&ledger.results_from, q).unwrap_or_default()),
-                None => start.max(LaneOffset(at(&new.start, q).unwrap_or_default().0 - LOOK_BACK)),
+            let ledger = continuity::ledger(scene.plan, &new.lane);
+            let first = |(q, start): (_, LaneOffset)| {
+                let recent = at(&new.start, q).filter(|_| new.lane.direct).map(|end| LaneOffset(end.0 - LOOK_BACK));
+                let known = ledger.and_then(|ledger| at(&ledger.results_from, q));
+                recent.into_iter().chain(known).fold(start, LaneOffset::max)
             };
             search.start = (0..).zip(marks(Mark::Start)?).map(first).collect();
             search.stopped_at = vec![None; search.start.len()];
@@ -89,9 +90,11 @@ impl Try<'_> {
         }
         let ledger = continuity::ledger(scene.plan, &new.lane);
         let margin_ms = match (ledger, &new.lane.windows) {
-            // A job that has just started leaves out part of every window that was open then.
-            (None, Some(own)) => own.size_ms - own.slide_ms,
             (Some(ledger), _) if !ledger.state_at.is_empty() => 0,
+            // A job that has just started leaves out part of every window that was open then.
+            (_, Some(own)) if new.lane.direct && ledger.is_none_or(|ledger| !ledger.proven) => {
+                own.size_ms - own.slide_ms
+            }
             _ => return Ok(search.start.clone()),
         };
         match search.earliest.map(|earliest| earliest.plus(margin_ms)) {
@@ -149,6 +152,7 @@ impl Try<'_> {
         let ledger = scene.plan.ledger(&old.lane.name).cloned();
         next.enter(Ledger {
             results_from: held,
+            proven: true,
             ..ledger.unwrap_or_else(|| Ledger::new(&old.lane, old.epoch, Vec::new()))
         });
         Ok(next)

@@ -5,7 +5,7 @@
 use super::{Decision, Desk};
 use crate::model::{Hazard, LaneOffset, Plan, Range, Stop};
 use crate::switching::facts::Mark;
-use crate::switching::windows;
+use crate::switching::{windows, words};
 
 /// Stops every lane that drains in `next`, and reports what that may lose under its newest switch.
 pub(super) fn abandon(Desk { plan, board, facts, now, .. }: Desk, next: &mut Plan) -> Decision<()> {
@@ -21,7 +21,13 @@ pub(super) fn abandon(Desk { plan, board, facts, now, .. }: Desk, next: &mut Pla
         };
         if let Some(switch) = switches.first_mut() {
             lost.into_iter().for_each(|range| switch.report(Hazard::Loss, topic, range));
-            switch.note(&format!("{} was stopped before it had finished", tenure.lane.name));
+            let rest =
+                leaving.until.map(|end| format!(", and no other lane delivers windows up to {}", words::time(end)));
+            switch.note(&format!(
+                "{} was stopped before it had finished{}",
+                tenure.lane.name,
+                rest.unwrap_or_default()
+            ));
         }
         (leaving.end, leaving.stop, leaving.since) = (stable, Stop::Immediate, *sequence);
     }

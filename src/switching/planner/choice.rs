@@ -25,6 +25,8 @@ pub struct Situation {
     pub broken: Option<String>,
     /// Whether the new lane's job has windows open that we have not seen it build.
     pub unproven: bool,
+    /// Whether the new lane's job would drop records of a backlog that is not fed at its own pace.
+    pub paced: bool,
     /// Whether the sink is a table of an aggregate's latest values.
     pub table: bool,
 }
@@ -42,6 +44,7 @@ impl Situation {
             broken: None,
             unproven: new.direct
                 || (new.windows.is_some() && plan.ledger(&new.name).is_some_and(|l| !l.state_at.is_empty())),
+            paced: false,
             table: plan.unfinished().is_some_and(|switch| switch.hazards.contains(&Hazard::Stale)),
         }
     }

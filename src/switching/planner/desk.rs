@@ -12,6 +12,8 @@ pub struct Desk<'a> {
     pub board: &'a Board,
     /// The lanes of the configuration file.
     pub lanes: &'a [Lane],
+    /// The names of those that have a `max_skew`.
+    pub paced: &'a [&'a str],
     pub facts: &'a Facts,
     pub now: Time,
 }

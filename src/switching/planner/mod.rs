@@ -99,6 +99,9 @@ impl<'a> Proposal<'a> {
         situation.reopens &= !changes_nothing;
         let aggregates = !serves && situation.old.iter().chain([new]).any(|lane| lane.aggregate.is_some());
         situation.table = aggregates && facts.compacts(&plan.sink.topic)?;
+        situation.paced = !serves
+            && new.windows.is_some()
+            && (desk.paced.contains(&&*new.name) || !facts.repartitions(new)?.is_empty());
         // If an acknowledgement is missing just now, the coordinator makes this check later.
         let (feeds, gates) = (board.feeds(now), board.gates(now));
         let heard = feeds.len() == plan.source.origins.len() && gates.len() == plan.serving.start.len();

@@ -21,16 +21,12 @@ pub fn reset(desk: Desk, request: &Reset) -> Decision<Wipe> {
     let input = (!lane.direct && lane.input != plan.source.topic).then(|| ends(&lane.input)).transpose()?;
     let mut next = plan.successor();
     next.seals.retain(|seal| seal.lane.name != lane.name);
-    next.ledgers.retain(|ledger| ledger.lane.name != lane.name);
-    // A direct job that starts empty has everything to prove again.
-    if input.is_some() || state_at.is_some() {
-        let fresh = Ledger::new(lane, plan.epoch.next(), ends(&lane.output)?);
-        next.enter(Ledger {
-            state_at: state_at.unwrap_or_default(),
-            inputs_from: input.clone().unwrap_or_default(),
-            ..fresh
-        });
-    }
+    let fresh = Ledger::new(lane, plan.epoch.next(), ends(&lane.output)?);
+    next.enter(Ledger {
+        state_at: state_at.unwrap_or_default(),
+        inputs_from: input.clone().unwrap_or_default(),
+        ..fresh
+    });
     Ok(Wipe { plan: next.following(plan, now), input: input.map(|ends| (lane.input.clone(), ends)) })
 }
 

@@ -60,6 +60,9 @@ fn windows(situation: &Situation, old: &Lane, own: &Windows, variant: Variant) -
     match (variant.warm_up, variant.stop) {
         (WarmUp::Before, _) => None,
         (WarmUp::During, _) => Some(format!("would give {name} only new input, and so only part of its first windows")),
+        (WarmUp::None, Stop::Drain) if situation.paced => {
+            Some(format!("would leave {name} a backlog, of which its job would drop the stragglers as late"))
+        }
         (WarmUp::None, Stop::Drain) => {
             (!own.tumble()).then(|| format!("has no warm-up, which the sliding windows of {name} need"))
         }

@@ -234,6 +234,7 @@ fn each_kind_of_state_is_offered_only_the_variants_that_keep_it_whole() {
         offered(&between(windowed("blue", 500, 200), windowed("green", 1000, 1000))),
         "IS YS W WT WS WY WYT WYS"
     );
+    assert_eq!(offered(&Situation { paced: true, ..stateful()[1].clone() }), offered(&stateful()[2]));
     assert_eq!(offered(&Situation { replaying: true, ..stateful()[0].clone() }), "");
 }
 

@@ -41,7 +41,7 @@ pub struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missed {
     Taken(Stamp),
-    /// The lane has had it.
+    /// The lane has had it, or reads the source itself.
     Skipped,
     /// It must stay the next of its partition.
     Left,
@@ -191,7 +191,7 @@ impl Router {
         if level && !self.led {
             self.check_lead();
         }
-        Missed::Taken(stamp)
+        if self.feeds[feed].lane.direct { Missed::Skipped } else { Missed::Taken(stamp) }
     }
 
     /// A feed's own read has found no more records below `end`.

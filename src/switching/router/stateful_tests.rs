@@ -107,3 +107,17 @@ fn at_the_cut_an_aggregate_is_fed_exactly_as_far_as_the_old_lane_and_an_abort_ke
     apply(&mut router, &cut.advanced(Stage::Abort, |_, _| {}));
     assert_eq!(router.acknowledgements(&[])[0].lane("green").unwrap().next, SourceOffset(1000));
 }
+
+#[test]
+fn a_direct_lane_that_the_new_lead_has_left_behind_is_followed_and_never_written_to() {
+    let (mut router, mut plan) = warming(&[0]);
+    plan.serving.lane.direct = true;
+    let new = &mut plan.attempt.as_mut().unwrap().new;
+    (new.epoch, new.resume) = (Epoch(3), vec![SourceOffset(2000)]);
+    let mut committed = samples::committed(&plan, &[]);
+    committed.leaving[0].until = Some(Time(5000));
+    apply(&mut router, &committed);
+    assert_eq!(router.behind(1), BTreeMap::from([(0, SourceOffset(1000))]));
+    assert_eq!(router.handle_missed(1, input(0, 1000), router.ceiling(1)), Missed::Skipped);
+    assert_eq!(router.acknowledgements(&[])[0].lane("blue").unwrap().clock, Time(1_000_000));
+}
