@@ -20,8 +20,12 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(name: &str) -> Self {
+        Self::start_on(name, &format!("{name}.source"))
+    }
+
+    pub fn start_on(name: &str, source: &str) -> Self {
         let mut this = Command::new(std::env::current_exe().unwrap());
-        Process(this.args(["bare-copy", kafka::address(), name]).spawn().unwrap())
+        Process(this.args(["bare-copy", kafka::address(), name, source]).spawn().unwrap())
     }
 
     pub fn pid(&self) -> u32 {
@@ -38,15 +42,15 @@ impl Drop for Process {
 
 /// A benchmark calls this first, since [`Process::start`] runs the benchmark's own program.
 pub fn run_if_asked() {
-    if let [_, role, brokers, name] = &std::env::args().collect::<Vec<_>>()[..]
+    if let [_, role, brokers, name, source] = &std::env::args().collect::<Vec<_>>()[..]
         && role == "bare-copy"
     {
-        copy(brokers, name);
+        copy(brokers, name, source);
     }
 }
 
-/// Copies `NAME.source` to `NAME.sink` as group `NAME`, until it is killed.
-fn copy(brokers: &str, name: &str) -> ! {
+/// Copies `source` to `NAME.sink` as group `NAME`, until it is killed.
+fn copy(brokers: &str, name: &str, source: &str) -> ! {
     let config = |settings: &[(&str, &str)]| {
         let all = [("bootstrap.servers", brokers), ("retry.backoff.ms", "2")].into_iter().chain(settings.to_vec());
         all.map(|(key, value)| (key.to_string(), value.to_string())).collect::<ClientConfig>()
@@ -64,7 +68,7 @@ fn copy(brokers: &str, name: &str) -> ! {
     let writing = [("transactional.id", name), ("linger.ms", "2"), ("batch.size", "262144")];
     let producer: ThreadedProducer<DefaultProducerContext> = config(&writing).create().unwrap();
     let (mut all, sink) = (TopicPartitionList::new(), format!("{name}.sink"));
-    all.add_partition_range(&format!("{name}.source"), 0, PARTITIONS - 1);
+    all.add_partition_range(source, 0, PARTITIONS - 1);
     all.set_all_offsets(Offset::Beginning).unwrap();
     producer.init_transactions(TIMEOUT).unwrap();
     consumer.assign(&all).unwrap();

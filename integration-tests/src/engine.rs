@@ -1,13 +1,15 @@
 //! Builds and runs the jobs in `java/`: ordinary exactly-once jobs on real engines, each in a JVM of its own.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
+use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{eventually, kafka};
+use crate::{Clock, Job, Rig, counting, eventually, kafka, plain, stamped};
 
 /// For a quick start and little CPU, not for peak throughput.
 const JVM_FLAGS: [&str; 7] = [
@@ -66,12 +68,17 @@ pub struct EngineJob {
 impl EngineJob {
     /// Reads `STEM.in` as the group `STEM.job`, and writes `STEM.out`. Returns before the job is ready.
     pub fn start(engine: Engine, work: Work, lane: &str, stem: &str) -> Self {
+        Self::start_on(engine, work, lane, stem, &format!("{stem}.in"))
+    }
+
+    /// The same, with another topic to read.
+    pub fn start_on(engine: Engine, work: Work, lane: &str, stem: &str, input: &str) -> Self {
         assert!((engine, work) != (Engine::FlinkSql, Work::Count), "there is no running count in Flink SQL");
         let folder = TempDir::new().unwrap();
         let mut command = engine.command(folder.path());
         command.args(work.arguments()).args([
             format!("brokers={}", kafka::address()),
-            format!("input={stem}.in"),
+            format!("input={input}"),
             format!("group={stem}.job"),
             format!("output={stem}.out"),
             format!("lane={lane}"),
@@ -123,12 +130,65 @@ impl Drop for EngineJob {
     }
 }
 
+/// A rig whose lanes' jobs are on real engines. Blue serves first.
+pub struct EngineRig {
+    pub rig: Rig,
+    lanes: BTreeMap<&'static str, (Engine, Work)>,
+    jobs: BTreeMap<&'static str, EngineJob>,
+}
+
+impl EngineRig {
+    pub const PARTITIONS: i32 = 4;
+
+    /// Declares each lane as a user of its engine would, and starts nothing.
+    pub fn new(blue: (Engine, Work), green: (Engine, Work)) -> Self {
+        let rig = Rig::new(Self::PARTITIONS, Job::default(), Job::default());
+        let mut new = EngineRig { rig, lanes: BTreeMap::new(), jobs: BTreeMap::new() };
+        new.add_lane("blue", blue);
+        new.add_lane("green", green);
+        new
+    }
+
+    pub fn add_lane(&mut self, lane: &'static str, (engine, work): (Engine, Work)) {
+        self.rig.add_lane(lane, work.described(engine));
+        if let Work::Window { .. } = work {
+            self.rig.lane(lane)["results"]["window_end"] = json!(engine.window_end());
+        }
+        self.lanes.insert(lane, (engine, work));
+    }
+
+    /// Starts replicas, every job and a load of `rate` records a second, and returns once results flow.
+    pub fn start(&mut self, replicas: usize, rate: u32) {
+        (0..replicas).for_each(|_| self.rig.add_replica());
+        for (&lane, &(engine, work)) in &self.lanes {
+            let job = EngineJob::start_on(engine, work, lane, &self.rig.named(lane), &self.rig.input_of(lane));
+            self.jobs.insert(lane, job);
+        }
+        self.jobs.values_mut().for_each(EngineJob::await_ready);
+        self.rig.start_load(Self::PARTITIONS, rate);
+        self.rig.await_results_of("blue");
+    }
+
+    pub fn job(&mut self, lane: &str) -> &mut EngineJob {
+        self.jobs.get_mut(lane).expect("the job should have been started")
+    }
+}
+
 /// Each run starts with an empty `stdout`, so that an earlier `ready` does not count.
 fn spawn(command: &mut Command, folder: &Path) -> Child {
     command.stdout(File::create(folder.join("stdout")).unwrap()).spawn().expect("java should start")
 }
 
 impl Engine {
+    /// Where its results show their window's end.
+    fn window_end(self) -> &'static str {
+        match self {
+            Engine::Flink => "timestamp",
+            Engine::FlinkSql => "/window_end",
+            Engine::Streams => "key",
+        }
+    }
+
     /// Both engines unpack libraries, which a killed JVM leaves behind, so `scratch` is its temporary folder.
     fn command(self, scratch: &Path) -> Command {
         let module = match self {
@@ -146,6 +206,19 @@ impl Engine {
 }
 
 impl Work {
+    /// The sample job that does the same, which tells the rig what to declare and what to expect.
+    fn described(self, engine: Engine) -> Job {
+        match self {
+            Work::Map => Job { judged_by_value: true, ..plain() },
+            Work::StampedMap => Job { judged_by_value: true, ..stamped() },
+            Work::Count => counting(),
+            Work::Window { size_ms, slide_ms, grace_ms, .. } => {
+                let clock = if engine == Engine::Streams { Clock::PerPartition } else { Clock::Slowest };
+                Job { work: crate::Work::Window { size_ms, slide_ms, grace_ms, clock }, ..plain() }
+            }
+        }
+    }
+
     fn arguments(self) -> Vec<String> {
         match self {
             Work::Map => vec!["work=map".into()],

@@ -34,6 +34,12 @@ impl fmt::Display for Figures {
     }
 }
 
+/// Whether the command line names this part of a benchmark, or none.
+pub fn is_wanted(part: &str) -> bool {
+    let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    named.is_empty() || named.iter().any(|name| name == part)
+}
+
 pub fn median(figures: impl Iterator<Item = f64>) -> f64 {
     let mut all: Vec<_> = figures.collect();
     all.sort_by(f64::total_cmp);
