@@ -15,7 +15,7 @@ use rdkafka::{Message as _, Offset, TopicPartitionList};
 use serde_json::json;
 
 /// One for each millisecond up to now.
-const HISTORY: i64 = 3_000_000;
+const HISTORY: i64 = 1_500_000;
 const LIVE_RATE: u32 = 1000;
 const ROUNDS: usize = 3;
 const CALM: Duration = Duration::from_secs(3);
@@ -26,6 +26,7 @@ const DAY_MS: i64 = 86_400_000;
 fn main() {
     bare::run_if_asked();
     println!("{HISTORY} records of {VALUE_BYTES} bytes, {PARTITIONS} partitions, exactly once; medians of {ROUNDS}");
+    println!("a round to warm the broker up: {:.1?}", aggregate());
     if measure::is_wanted("aggregate") {
         let [rate, calm, busy, bare] = medians(aggregate);
         println!("aggregate  {rate:7.0} records/s, {:.2} times the bare copy's {bare:.0}", rate / bare);

@@ -114,7 +114,7 @@ impl Role for Pre {
         for intermediary in &mut self.intermediaries {
             match intermediary.catch_up(pipeline, &mut self.router, copier)? {
                 Some(Pumped::More) => (wait, missed) = (Duration::ZERO, Pumped::More),
-                Some(Pumped::Drained) => wait = wait.min(Duration::from_millis(1)),
+                Some(_) => wait = wait.min(Duration::from_millis(1)),
                 None => {}
             }
             self.given_up = intermediary.take_failure().or(self.given_up.take());
@@ -122,7 +122,7 @@ impl Role for Pre {
         let replayed = self.replayer.pump(pipeline, &mut self.router, self.intermediaries.first_mut(), copier)?;
         wait = match replayed {
             Some(Pumped::More) => Duration::ZERO,
-            Some(Pumped::Drained) => wait.min(Duration::from_millis(1)),
+            Some(_) => wait.min(Duration::from_millis(1)),
             None => wait,
         };
         let pumped = self.read(copier, wait)?;
@@ -130,8 +130,11 @@ impl Role for Pre {
             self.router.handle_lead_stalled();
         }
         self.report_stall(pipeline);
-        // While there is a shared read, the serving lane's records do not wait for a lane that catches up.
-        let pumped = if self.router.takes_end() { pumped } else { missed };
+        let pumped = match (self.router.takes_end(), pumped, missed) {
+            (false, ..) => missed,
+            (true, Pumped::Drained, Pumped::More) => Pumped::Aside,
+            (true, ..) => pumped,
+        };
         Ok(replayed.filter(|&replayed| replayed == Pumped::More).unwrap_or(pumped))
     }
 

@@ -66,6 +66,8 @@ pub trait Role: Sized {
 pub enum Pumped {
     /// There is more to read at once.
     More,
+    /// There is more, but only for a lane that catches up.
+    Aside,
     Drained,
 }
 
@@ -117,6 +119,7 @@ pub struct Shift<R> {
     began: Instant,
     committed: Instant,
     committed_all: Instant,
+    commit_took: Duration,
     /// When the first of the uncommitted records was written.
     opened: Option<Instant>,
     acknowledged: Instant,
@@ -142,6 +145,7 @@ impl<R: Role> Shift<R> {
             began: now,
             committed: now,
             committed_all: now,
+            commit_took: Duration::ZERO,
             opened: None,
             acknowledged: now,
             commit_seconds: metrics.commit_seconds.with_label_values(&labels),
@@ -186,7 +190,13 @@ impl<R: Role> Shift<R> {
             Change::Urgent => true,
             Change::Records => {
                 let open_for = self.opened.get_or_insert_with(Instant::now).elapsed();
-                isolating || open_for >= longest || (pumped == Pumped::Drained && rested >= shortest)
+                let rest = match pumped {
+                    Pumped::More => Duration::MAX,
+                    // Nothing is copied during a commit, so a lane that catches up gets as long again between two.
+                    Pumped::Aside => shortest.max(self.commit_took),
+                    Pumped::Drained => shortest,
+                };
+                isolating || open_for >= longest || rested >= rest
             }
             Change::Idle => rested >= LEISURE,
             Change::None => self.committed_all.elapsed() >= KEEP_ALIVE,
@@ -218,7 +228,8 @@ impl<R: Role> Shift<R> {
         let commits = self.role.checkpoint(&writer.flush()?, all)?;
         if !commits.is_empty() {
             writer.commit(tenancy, &commits)?;
-            self.commit_seconds.observe(began.elapsed().as_secs_f64());
+            self.commit_took = began.elapsed();
+            self.commit_seconds.observe(self.commit_took.as_secs_f64());
         }
         (self.committed, self.opened) = (Instant::now(), None);
         if all {
