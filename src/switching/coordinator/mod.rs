@@ -63,6 +63,8 @@ struct Memory {
     /// When the stage's first condition held, from which its waits are timed.
     ready_at: Option<Time>,
     trial: Option<Trial>,
+    /// The trial's strides when the new lane was first found warm.
+    warm_at: Option<i64>,
     stamps_checked: bool,
     leftovers: Leftovers,
     rebuild: Rebuild,
@@ -161,6 +163,7 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         patience: Patience::new(now),
         ready_at: None,
         trial: None,
+        warm_at: None,
         stamps_checked: false,
         leftovers: Leftovers::default(),
         rebuild: Rebuild::default(),

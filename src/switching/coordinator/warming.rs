@@ -39,7 +39,10 @@ impl Try<'_> {
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
                 Some(left) => left,
-                None => return Ok(warmth),
+                None => {
+                    memory.warm_at.get_or_insert(trial.strides());
+                    return Ok(warmth);
+                }
             },
             Warmth::AwaitingInput if sight.input_waiting => {
                 format!("{} holds up the input that {} should be tried on", scene.plan.serving.lane.name, lane.name)
@@ -61,7 +64,8 @@ impl Try<'_> {
                 )
             }
         };
-        Err(Wait::new(Awaited::WarmUp, trial.strides(), reason).into())
+        // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
+        Err(Wait::new(Awaited::WarmUp, memory.warm_at.unwrap_or(trial.strides()), reason).into())
     }
 
     pub(super) fn warm_up_left(&self, began: Time) -> Option<String> {
