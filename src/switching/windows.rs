@@ -2,17 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::at;
 use super::facts::{Facts, Flow, Mark};
 use crate::model::{FeedAck, GateState, LaneAck, Partition, Plan, Range, Tenure, Time};
 
-fn passed<'a>(tenure: &'a Tenure, gates: &'a BTreeMap<Partition, &GateState>) -> impl Iterator<Item = Time> {
-    gates.values().filter_map(|gate| Some(gate.passage(tenure.epoch)?.window.max(tenure.after)))
-}
-
 /// The latest window end that any lane has delivered. No cut can be earlier.
 pub(super) fn latest(serving: &Tenure, gates: &BTreeMap<Partition, &GateState>) -> Time {
-    passed(serving, gates).max().unwrap_or(serving.after)
+    gates.values().filter_map(|gate| Some(gate.passage(serving.epoch)?.window)).fold(serving.after, Time::max)
 }
 
 /// Whether what a lane has had from one partition can lie in a window that it owns, if it owns those up to `until`.
@@ -30,15 +25,20 @@ pub(super) fn at_risk(
     gates: &BTreeMap<Partition, &GateState>,
 ) -> Flow<Vec<Range>> {
     let Some(windows) = tenure.lane.windows.as_ref().filter(|_| until > tenure.after) else { return Ok(Vec::new()) };
-    let lanes = || feeds.iter().filter_map(|(&partition, ack)| Some((partition, ack.lane(&tenure.lane.name)?)));
-    let clocks = lanes().filter(|(_, own)| may_own(tenure, until, own)).map(|(_, own)| own.clock);
-    let oldest = passed(tenure, gates).chain(clocks).fold(until, Time::min);
+    let own = |partition| feeds.get(&partition).and_then(|ack| ack.lane(&tenure.lane.name));
+    // Where an acknowledgement is missing, none of the tenure's windows is known to be delivered.
+    let clocks = (0..plan.source_partitions())
+        .filter_map(|p| own(p).map_or(Some(tenure.after), |own| may_own(tenure, until, own).then_some(own.clock)));
+    let passage = |q| gates.get(&q).and_then(|gate| gate.passage(tenure.epoch));
+    let passed = (0..plan.sink_partitions()).map(|q| passage(q).map_or(tenure.after, |p| p.window.max(tenure.after)));
+    let oldest = passed.chain(clocks).fold(until, Time::min);
     let offsets =
         |time| facts.watermarks(&plan.source.topic, plan.source_partitions(), Mark::From(time), |offset| offset);
     // A partition that lags has inputs for those windows which the lane was never fed.
     let (from, to) = (offsets(windows.start_after(oldest.plus(-1)))?, offsets(until.plus(windows.grace_ms))?);
-    let range = |(partition, own): (_, &LaneAck)| {
-        Some(Range { partition, from: own.next.0.min(at(&from, partition)?), to: own.next.0.max(at(&to, partition)?) })
+    let range = |(partition, (from, to)): (_, (i64, i64))| match own(partition) {
+        Some(own) => Range { partition, from: own.next.0.min(from), to: own.next.0.max(to) },
+        None => Range { partition, from, to },
     };
-    Ok(lanes().filter_map(range).filter(|range| range.from < range.to).collect())
+    Ok((0..).zip(from.into_iter().zip(to)).map(range).filter(|range| range.from < range.to).collect())
 }
