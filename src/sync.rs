@@ -47,6 +47,24 @@ pub fn now() -> Time {
     Time(i64::try_from((START.0 + START.1.elapsed()).as_millis()).unwrap_or(i64::MAX))
 }
 
+/// When this process last woke from a freeze, or the default if it never has. It watches from the first call on.
+pub fn thawed_at() -> Time {
+    const FREEZE: Duration = Duration::from_secs(8);
+    /// When it was last seen to run, and the answer then.
+    static SEEN: LazyLock<Mutex<(Time, Time)>> = LazyLock::new(|| {
+        spawn("freeze-watch", || {
+            loop {
+                std::thread::sleep(FREEZE / 8);
+                thawed_at();
+            }
+        });
+        Mutex::new((now(), Time::default()))
+    });
+    let (mut seen, now) = (lock(&SEEN), now());
+    *seen = (now, if now.since(seen.0) >= FREEZE { now } else { seen.1 });
+    seen.1
+}
+
 /// Twelve random hexadecimal digits.
 pub fn unique() -> String {
     uuid::Uuid::new_v4().simple().to_string()[..12].into()

@@ -39,8 +39,13 @@ fn show(plan: &Value) {
         let remarks: Vec<String> = remarks.into_iter().flatten().collect();
         [text(&alternative["variant"]), harm(&alternative["hazards"]), remarks.join("; ")]
     };
-    terminal::table("", ["VARIANT", "MAY CAUSE", "REMARKS"], items(&plan["alternatives"]).iter().map(row));
-    terminal::say("");
+    // Where all are refused for one reason, the last line gives it.
+    let alternatives = items(&plan["alternatives"]);
+    let alike = |one: &Value| one["refused"].is_string() && one["refused"] == alternatives[0]["refused"];
+    if !alternatives.iter().all(alike) || plan["refused"].is_null() {
+        terminal::table("", ["VARIANT", "MAY CAUSE", "REMARKS"], alternatives.iter().map(row));
+        terminal::say("");
+    }
     items(&plan["notes"]).iter().for_each(|note| terminal::say(text(note)));
     let [from, to, variant] = ["from", "to", "variant"].map(|key| text(&plan[key]));
     terminal::say(match plan["refused"].as_str() {

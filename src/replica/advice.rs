@@ -8,7 +8,10 @@ use crate::switching::words;
 
 /// `cut` says whether records have been removed from the source already.
 pub(super) fn on_state(settings: &PipelineSettings, source: &TopicSettings, cut: bool) -> Vec<Problem> {
-    let mut warnings = Vec::new();
+    let windowed = settings.lanes.iter().filter(|settings| settings.lane.windows.is_some()).count();
+    let mixed = "have windows only in part, and no switch leads from one kind to the other. Give each kind a pipeline";
+    let mixed = (1..settings.lanes.len()).contains(&windowed).then(|| Problem::new(settings.key("lanes"), mixed));
+    let mut warnings = Vec::from_iter(mixed);
     for lane in settings.lanes.iter().map(|settings| &settings.lane).filter(|lane| lane.continues()) {
         let mut found = Vec::from_iter(retention(lane, source, cut));
         if source.compacts() {

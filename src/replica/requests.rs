@@ -68,7 +68,8 @@ impl Replica {
             input = wipe.input;
             Ok(Grant { id: request.lane.clone(), plan: Some(wipe.plan) })
         })?;
-        tracing::info!(pipeline, lane = request.lane, state_at = ?request.state_at, "lane reset");
+        let state_at = request.state_at.as_ref().map(|offsets| Vec::from_iter(offsets.iter().map(|offset| offset.0)));
+        tracing::info!(pipeline, lane = request.lane, state_at = state_at.map(tracing::field::debug), "lane reset");
         let Some((topic, ends)) = input else { return Ok(None) };
         let ends: Vec<_> = ends.into_iter().map(|end| end.0).collect();
         let truncated =

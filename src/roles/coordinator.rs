@@ -16,8 +16,6 @@ use crate::sync;
 const SURVEY_EVERY: Duration = Duration::from_secs(2);
 /// Each change of the reason for waiting is a control record.
 const EXPLAIN_EVERY: Duration = Duration::from_millis(100);
-/// After a pause this long the group may have moved on, and the deadlines in memory say nothing about the switch.
-const FROZEN: Duration = Duration::from_secs(8);
 const BUSY: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(200);
 
@@ -36,7 +34,7 @@ fn coordinate(pipeline: &Pipeline) {
     let (mut coordinator, mut survey) = (Coordinator::default(), Survey::default());
     let (mut answers, mut stored) = (Answers::new(&pipeline.shared), Vec::new());
     let (mut surveyed, mut explained) = (Instant::now(), None::<Instant>);
-    let mut decided_at = sync::now();
+    let mut thawed_at = sync::thawed_at();
     while pipeline.coordinating.load(Ordering::Relaxed) && !pipeline.stop.is_raised() {
         let board = control.board(name);
         let Some(plan) = board.plan().filter(|_| board.unreadable().is_none()) else {
@@ -45,7 +43,8 @@ fn coordinate(pipeline: &Pipeline) {
         };
         let now = sync::now();
         answers.dead_letters = pipeline.settings().dead_letters.is_some();
-        if now.since(std::mem::replace(&mut decided_at, now)) >= FROZEN {
+        // After a freeze the deadlines in memory say nothing about the switch. A slow Kafka must not put them off.
+        if std::mem::replace(&mut thawed_at, sync::thawed_at()) != thawed_at {
             coordinator = Coordinator::default();
         }
         let (reason, pause) = match answers.settle(|facts| coordinator.decide(now, &board, facts)) {

@@ -37,7 +37,7 @@ impl Continuity<'_> {
             return Ok(Ok(Vec::new()));
         }
         if let Some(cause) = self.redefined().map_or_else(|| self.unaccounted(), |cause| Ok(Some(cause)))? {
-            return Ok(Err(self.refusal(&cause, "with empty state, and reset the lane")));
+            return Ok(Err(self.refusal(&cause, "reset the lane, and start the job with empty state")));
         }
         let (source, partitions) = (&self.plan.source.topic, self.plan.source_partitions());
         let starts = self.facts.watermarks(source, partitions, Mark::Start, SourceOffset)?;
@@ -60,17 +60,21 @@ impl Continuity<'_> {
         }
         let (reach, or) = match horizon {
             Some(_) => ("that its state needs", "Or raise the source's retention.ms and ask again later"),
-            None if self.lane.aggregate.is_some() => {
-                ("and it declares `history: all`", "Or declare a shorter `history`")
-            }
+            None if self.lane.aggregate.is_some() => (
+                "and it declares `history: all`",
+                "Or declare a shorter `history`, and reset the lane once that is loaded",
+            ),
             None => ("that its first window needs", "Or ask again once a window has been delivered"),
         };
         let cause = format!("retention has removed input from {} of {source} {reach}", words::partitions(&cut));
-        Ok(Err(format!("{}. {or}", self.refusal(&cause, "from a snapshot, and reset the lane with `state_at`"))))
+        Ok(Err(format!(
+            "{}. {or}",
+            self.refusal(&cause, "reset the lane with `state_at`, and start the job from a snapshot")
+        )))
     }
 
     fn refusal(&self, cause: &str, how: &str) -> String {
-        format!("{} cannot be continued exactly: {cause}. Start its job again {how}", self.lane.name)
+        format!("{} cannot be continued exactly: {cause}. Stop its job, {how}", self.lane.name)
     }
 
     fn ledger(&self) -> Option<&Ledger> {

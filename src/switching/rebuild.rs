@@ -7,12 +7,15 @@ use crate::model::Time;
 
 /// A rate over less time than this says little.
 const SETTLING: Duration = Duration::from_secs(1);
+/// A backlog that still grows after this long is not just waiting for the job's first commits.
+const LOSING: Duration = Duration::from_secs(10);
 
 /// Live input adds to the backlog meanwhile, so the rate at which that shrinks already allows for it.
 #[derive(Debug, Default)]
 pub(super) struct Rebuild {
     /// The largest backlog so far, and when it was last that large.
     peak: (i64, Time),
+    first_seen: Option<Time>,
     done: bool,
 }
 
@@ -26,6 +29,9 @@ impl Rebuild {
             return None;
         }
         let (cleared, spent) = (peak - backlog, now.since(began));
+        if now.since(*self.first_seen.get_or_insert(now)) >= LOSING + spent && cleared <= peak / 100 {
+            return Some("but is slower than its input".into());
+        }
         let left = (cleared > 0 && spent >= SETTLING).then(|| spent.as_secs_f64() * backlog as f64 / cleared as f64);
         let left = left.map(|seconds| format!(" and about {} left", words::duration(rounded(seconds))));
         Some(format!("{}% done{}", cleared.saturating_mul(100) / peak.max(1), left.unwrap_or_default()))
@@ -51,5 +57,12 @@ mod tests {
         assert_eq!(said(15_000, 990_000).unwrap(), "1% done and about 17m left");
         assert_eq!(said(35_000, 250_000).unwrap(), "75% done and about 10s left");
         assert_eq!([said(45_000, 400), said(46_000, 90_000)], [None, None]);
+    }
+
+    #[test]
+    fn a_backlog_that_goes_on_growing_is_named() {
+        let mut rebuild = Rebuild::default();
+        let said = [0, 9000, 11_000].map(|ms| rebuild.progress(Time(ms), 1000 + ms, false).unwrap());
+        assert_eq!(said, ["0% done", "0% done", "but is slower than its input"]);
     }
 }

@@ -5,6 +5,17 @@ use std::collections::BTreeMap;
 use super::facts::{Facts, Flow, Mark};
 use crate::model::{FeedAck, GateState, LaneAck, Partition, Plan, Range, Tenure, Time};
 
+/// How far beyond all input a delivered window may end, since acknowledgements are a little late.
+const LEEWAY_MS: i64 = 60_000;
+
+/// Whether a tenure cannot have had the input to close a window that ends at `end`.
+pub(super) fn is_premature(tenure: &Tenure, end: Time, acks: &[&FeedAck], now: Time) -> bool {
+    let clock = acks.iter().filter_map(|ack| Some(ack.lane(&tenure.lane.name)?.clock)).max().unwrap_or_default();
+    // While there is a backlog, event time can leap between two acknowledgements.
+    let unsure = clock == Time::default() || tenure.lane.direct || acks.iter().any(|ack| ack.unread > 0);
+    end > tenure.after && end > if unsure { clock.max(now) } else { clock }.plus(LEEWAY_MS)
+}
+
 /// The latest window end that any lane has delivered. No cut can be earlier.
 pub(super) fn latest(serving: &Tenure, gates: &BTreeMap<Partition, &GateState>) -> Time {
     gates.values().filter_map(|gate| Some(gate.passage(serving.epoch)?.window)).fold(serving.after, Time::max)

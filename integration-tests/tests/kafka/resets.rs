@@ -38,7 +38,11 @@ fn require_next_count(rig: &Rig, count: usize) {
 fn a_lane_whose_input_was_written_before_is_refused_until_it_is_reset_from_the_command_line() {
     let mut rig = counted();
     kafka::write(&rig.named("green.in"), rig.inputs(0..1));
-    require_refusal(&rig, "green", &["green.in was written to before", "with empty state, and reset the lane"]);
+    require_refusal(
+        &rig,
+        "green",
+        &["green.in was written to before", "reset the lane, and start the job with empty state"],
+    );
     rig.stop_job("green");
     let arguments = ["reset", &rig.name, "green", "--url", &rig.replicas[0].url];
     binary::run(binary::command().args(arguments))

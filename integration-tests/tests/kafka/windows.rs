@@ -59,7 +59,7 @@ fn with_a_quiet_partition() -> (Rig, String) {
     rig.await_windows(2);
     rig.await_idle("blue");
     let id = rig.request(json!({ "to": "green" }));
-    rig.await_reason(&id, "until partition 1 of the source gets a record from");
+    rig.await_reason(&id, "or later in partition 1 of the source");
     rig.send_key(0, [3500]);
     assert_eq!(rig.await_windows(3), ["0@1000=1 blue", "0@2000=1 blue", "0@3000=1 green"]);
     rig.await_reason(&id, "blue cannot close its windows");

@@ -173,5 +173,5 @@ fn tasks_past(scene: &Scene, Leaving { tenure, .. }: &Leaving, until: Time) -> F
 
 fn cannot_close(lane: &str, until: Time, place: &str, closing: Time) -> String {
     let [until, closing] = [until, closing].map(words::time);
-    format!("{lane} cannot close its windows up to {until} until {place} gets a record from {closing} or later")
+    format!("{lane} cannot close its windows up to {until} without a record from {closing} or later in {place}")
 }

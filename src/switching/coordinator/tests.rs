@@ -363,11 +363,20 @@ fn a_lane_is_not_sealed_while_one_of_its_tasks_has_a_window_open_behind_a_repart
     world.acknowledge([Some(9), None]);
     world.presence.feeds[0].lanes[0].clock = Time(9000);
     let said = (0..10).map(|second| world.step(second * 1000)).collect::<Vec<_>>();
-    assert!(
-        said[9].contains("until partition 1 of a-repartition gets a record from 1970-01-01T00:00:05.200Z"),
-        "{said:?}"
-    );
+    assert!(said[9].contains("from 1970-01-01T00:00:05.200Z or later in partition 1 of a-repartition"), "{said:?}");
     world.stream_times[1] = 5200;
     assert!((10..14).any(|second| world.step(second * 1000) == "Some(Commit) running"));
     assert_eq!(world.plan.leaving[0].end, [LaneOffset(40), LaneOffset(0)]);
+}
+
+#[test]
+fn no_cut_is_made_at_a_window_end_long_after_any_input() {
+    let cut_at = |end_ms| {
+        let mut world = World::new(samples::attempt_on(&samples::window_plan(), "WDY", Match::Window, Stage::Cut));
+        world.acknowledge([Some(9), None]);
+        (world.presence.feeds[0].lanes[0].clock, world.presence.gates[0].passages[0].window) =
+            (Time(9000), Time(end_ms));
+        world.step(0)
+    };
+    assert_eq!([cut_at(8000), cut_at(86_400_000)], ["Some(Commit) running", "Some(Abort) running"]);
 }

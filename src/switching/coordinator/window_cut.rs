@@ -118,7 +118,7 @@ impl Try<'_> {
     /// The end nodes hold the old lane, so what they have acknowledged as their latest window is final.
     pub(super) fn cut_windows(&self) -> Flow<Plan> {
         let (scene, attempt, old) = (self.scene, self.attempt, &self.scene.plan.serving);
-        scene.feeds_applied(attempt.since)?;
+        let acks = scene.feeds_applied(attempt.since)?;
         let gates = scene.gates_applied(attempt.since)?;
         for tenure in [old, &attempt.new] {
             if let Some(why) = scene.repartitioned(tenure)? {
@@ -126,6 +126,13 @@ impl Try<'_> {
             }
         }
         let (latest, stop) = (windows::latest(old, &scene.gates), attempt.variant.stop);
+        if windows::is_premature(old, latest, &acks, scene.now) {
+            let (name, end) = (&old.lane.name, words::time(latest));
+            return Ok(self.abort(&format!(
+                "{name} has delivered a window that ends at {end}, long after any input, and the new lane would own none \
+                 before then. Find out why its job wrote that, and go on under a new pipeline name"
+            )));
+        }
         let both = old.lane.windows.as_ref().zip(attempt.new.lane.windows.as_ref());
         let drains = stop == Stop::Drain && latest > Time::default();
         let until = both.filter(|_| drains).and_then(|(old, new)| old.common_end(new, latest)).unwrap_or(latest);

@@ -56,9 +56,13 @@ fn vouched(Desk { plan, facts, .. }: Desk, lane: &Lane, offsets: &[SourceOffset]
         return invalid(format!("`state_at` needs an offset for each of the {partitions} partitions of {source}"));
     }
     let ends = facts.watermarks(source, partitions, Mark::End, SourceOffset)?;
-    match (0..).zip(offsets.iter().zip(ends)).find(|(_, (offset, end))| !(0..=end.0).contains(&offset.0)) {
-        Some((partition, (_, end))) => invalid(format!(
-            "`state_at` must be from 0 to {end} for partition {partition} of {source}. Give offsets of the source, not of the lane"
+    // Only a lane that needs all history can never skip ahead to what retention has left.
+    let needs_all = lane.aggregate.is_some_and(|aggregate| aggregate.history_ms.is_none());
+    let starts = needs_all.then(|| facts.watermarks(source, partitions, Mark::Start, SourceOffset)).transpose()?;
+    let bounds = starts.unwrap_or(vec![SourceOffset(0); ends.len()]).into_iter().zip(ends);
+    match (0..).zip(offsets.iter().zip(bounds)).find(|(_, (offset, (start, end)))| !(start..=end).contains(offset)) {
+        Some((partition, (_, (start, end)))) => invalid(format!(
+            "`state_at` must be from {start} to {end} for partition {partition} of {source}. Give offsets of the source, not of the lane"
         )),
         None => Ok(offsets.to_vec()),
     }
