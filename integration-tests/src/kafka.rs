@@ -1,6 +1,6 @@
 //! The one Kafka that a process's tests share, and what they do to it by hand.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use laneswitch::testing::{Cluster, Connection, Message, PrivateKafka, Producer, Stop, TopicSpec, Watermark, read_all};
@@ -12,21 +12,32 @@ use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 use crate::eventually;
 
 /// It is never dropped. The broker ends by itself when this process does.
-static KAFKA: LazyLock<(PrivateKafka, Cluster)> = LazyLock::new(|| {
-    let kafka = PrivateKafka::start(&Stop::default()).unwrap();
-    let cluster = eventually(|| Cluster::connect(&Connection::to(kafka.address())).map_err(|error| error.to_string()));
+static KAFKA: OnceLock<(Option<PrivateKafka>, Cluster)> = OnceLock::new();
+
+/// Has this process's tests use a cluster that they have started themselves. It must come before any other call here.
+pub fn adopt(connection: &Connection) {
+    assert!(KAFKA.set((None, connect(connection))).is_ok(), "this process has a Kafka already");
+}
+
+fn connect(connection: &Connection) -> Cluster {
+    let cluster = eventually(|| Cluster::connect(connection).map_err(|error| error.to_string()));
     // A new cluster creates its offsets topic when a group is first looked up, and has no answer until then.
     cluster.create(&TopicSpec { name: "first".into(), partitions: 1, ..TopicSpec::default() }).unwrap();
     eventually(|| cluster.committed("first", "first", 1).map_err(|error| error.to_string()));
-    (kafka, cluster)
-});
+    cluster
+}
 
 pub fn address() -> &'static str {
-    KAFKA.0.address()
+    &connection().brokers
 }
 
 pub fn cluster() -> &'static Cluster {
-    &KAFKA.1
+    let start = || {
+        let kafka = PrivateKafka::start(&Stop::default()).unwrap();
+        let cluster = connect(&Connection::to(kafka.address()));
+        (Some(kafka), cluster)
+    };
+    &KAFKA.get_or_init(start).1
 }
 
 pub fn connection() -> &'static Connection {

@@ -1,6 +1,7 @@
 //! The parts of the demo, which the integration tests use too: a private Kafka, sample jobs, load, and an audit.
 
 mod audit;
+mod broker;
 pub mod chart;
 pub mod excerpt;
 mod jars;
@@ -13,6 +14,7 @@ mod task;
 mod work;
 
 pub use audit::{Audit, Harmed, audit};
+pub use broker::Broker;
 pub use job::{Job, RunningJob};
 pub use load::{Load, input};
 pub use private_kafka::PrivateKafka;
