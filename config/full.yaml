@@ -56,7 +56,7 @@ pipelines:
     source: orders
     sink: sales-by-minute
     initial_lane: flink
-    on_bad_record: dead-letter # for a result whose window end cannot be read; default stop
+    on_bad_record: dead-letter # for a record that Kafka refuses, or with no readable window end; default stop
     dead_letter_topic: sales.dead-letters # default: PIPELINE.dead-letters
     lanes:
       flink:

@@ -61,6 +61,13 @@ pub fn create(topic: &str, partitions: i32, settings: &[(&str, &str)]) {
     cluster().create(&TopicSpec { name: topic.into(), partitions, config, ..TopicSpec::default() }).unwrap();
 }
 
+/// Deletes a topic if it exists, and creates it again.
+pub fn recreate(topic: &str, partitions: i32, settings: &[(&str, &str)]) {
+    cluster().delete(&[topic]).unwrap();
+    crate::until("the topic is still there", || cluster().partitions(topic).is_err());
+    create(topic, partitions, settings);
+}
+
 /// Returns once the records are in the log.
 pub fn write(topic: &str, messages: impl IntoIterator<Item = Message>) {
     send(&Producer::new(connection(), None).unwrap(), topic, messages);

@@ -1,4 +1,4 @@
-//! Reads a request for a switch, a replay or a reset from its headers and body.
+//! Reads a request for a switch, a replay, a skip or a reset from its headers and body.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::problem::Problem;
 use crate::config;
 use crate::model::{
-    Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Reset, SourceOffset, Variant, Wanted,
+    Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Reset, SkipRequest, SourceOffset, Variant, Wanted,
 };
 
 pub const MAX_BODY_BYTES: usize = 16 << 10;
@@ -50,6 +50,17 @@ struct ReplayBody {
     reason: Option<String>,
     #[serde(rename = "hazard")]
     _hazard: Option<Hazard>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SkipBody {
+    topic: Option<String>,
+    partition: Partition,
+    offset: Option<i64>,
+    from_offset: Option<i64>,
+    to_offset: Option<i64>,
+    reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +124,17 @@ pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Proble
         actor: ANONYMOUS.into(),
         idempotency,
     })
+}
+
+pub fn skip(headers: &HeaderMap, bytes: &[u8]) -> Result<SkipRequest, Problem> {
+    let (body, _): (SkipBody, _) = read(headers, bytes, r#"{"partition": 0, "offset": 8120}"#)?;
+    let (from, to) = match (body.offset, body.from_offset, body.to_offset) {
+        (Some(offset), None, None) => (offset, offset.saturating_add(1)),
+        (None, Some(from), Some(to)) => (from, to),
+        _ => return Err(Problem::invalid("give either one `offset`, or `from_offset` and `to_offset`")),
+    };
+    let range = Range { partition: body.partition, from, to };
+    Ok(SkipRequest { topic: body.topic, range, actor: ANONYMOUS.into(), reason: reason(body.reason)? })
 }
 
 /// No body is needed for a job that starts empty.

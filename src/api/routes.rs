@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use super::problem::Problem;
 use super::request::{self, ANONYMOUS, MAX_BODY_BYTES};
 use super::scrape;
-use super::views::{self, PipelineView, ReplayView, SwitchView};
+use super::views::{self, PipelineView, ReplayView, SkipView, SwitchView};
 use crate::config::PipelineSettings;
 use crate::model::HISTORY_KEPT;
 use crate::replica::Replica;
@@ -53,6 +53,7 @@ pub fn router(replica: Arc<Replica>) -> Router {
         .route("/v1/pipelines/{pipeline}/plans", post(plan))
         .route("/v1/pipelines/{pipeline}/replays", get(replays).post(feed_again))
         .route("/v1/pipelines/{pipeline}/replays/{id}", get(replay))
+        .route("/v1/pipelines/{pipeline}/skips", get(skips).post(skip))
         .fallback(not_found)
         .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -164,6 +165,25 @@ async fn feed_again(State(api): State<Api>, name: Named<String>, headers: Header
     .await
 }
 
+async fn skips(State(api): State<Api>, name: Named<String>) -> Reply {
+    let name = named(name)?;
+    api.answer(move |replica| {
+        current(replica, &name)?;
+        Ok(Json(json!({ "skips": skip_views(replica, &name, None) })))
+    })
+    .await
+}
+
+async fn skip(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+    let (name, body) = (named(name)?, bytes(body)?);
+    api.answer(move |replica| {
+        known(replica, &name)?;
+        let id = replica.skip(&name, &request::skip(&headers, &body)?)?;
+        Ok((StatusCode::ACCEPTED, Json(skip_views(replica, &name, Some(&id)).pop())))
+    })
+    .await
+}
+
 async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
     let (name, id) = named(names)?;
     api.answer(move |replica| {
@@ -239,6 +259,13 @@ fn replay_views(replica: &Replica, pipeline: &str, id: Option<&str>) -> Vec<Repl
 fn replay_view(replica: &Replica, pipeline: &str, id: &str) -> Result<ReplayView, Problem> {
     let unknown = || format!("there is no replay {id:?}. The history keeps the latest {HISTORY_KEPT}");
     replay_views(replica, pipeline, Some(id)).pop().ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, unknown()))
+}
+
+/// All of a pipeline's, or the one with this id.
+fn skip_views(replica: &Replica, pipeline: &str, id: Option<&str>) -> Vec<SkipView> {
+    let board = replica.board(pipeline);
+    let skips = board.plan().into_iter().flat_map(|plan| &plan.skips);
+    skips.filter(|skip| id.is_none_or(|id| skip.id == id)).map(views::skip).collect()
 }
 
 fn accepted(pipeline: &str, route: &str, id: &str, view: impl Serialize) -> Response {

@@ -10,6 +10,7 @@ mod plan;
 mod replay;
 mod reset;
 mod run;
+mod skip;
 mod status;
 mod switch;
 mod terminal;
@@ -48,6 +49,8 @@ enum Command {
     Abort(abort::Args),
     /// Feed what a switch lost, or any range of the source, to the serving lane again
     Replay(replay::Args),
+    /// Set a poison record aside, for every later replay too
+    Skip(skip::Args),
     /// Declare that an idle lane's job starts again, and empty the lane's input
     Reset(reset::Args),
     /// List a pipeline's switches, newest first
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Switch(args) => switch::run(&args),
         Command::Abort(args) => abort::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Skip(args) => skip::run(&args),
         Command::Reset(args) => reset::run(&args),
         Command::History(args) => history::run(&args),
     };

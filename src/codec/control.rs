@@ -41,7 +41,9 @@ impl<'a> Key<'a> {
     pub fn decode(key: &'a [u8]) -> Option<Self> {
         match std::str::from_utf8(key).ok()?.split('/').collect::<Vec<_>>()[..] {
             [pipeline, "plan", sequence, proposal] => {
-                Some(Key::Plan { pipeline, sequence: Sequence(sequence.parse().ok()?), proposal })
+                // With a sign or leading zeros, no tombstone that names it would have the same key.
+                let sequence = Sequence(sequence.parse().ok().filter(|number: &i64| number.to_string() == sequence)?);
+                Some(Key::Plan { pipeline, sequence, proposal })
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
             [pipeline, "floors"] => Some(Key::Floors { pipeline }),

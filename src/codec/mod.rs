@@ -7,6 +7,8 @@ pub mod stamp;
 pub mod streams;
 
 #[cfg(test)]
+mod property_tests;
+#[cfg(test)]
 mod tests;
 
 #[derive(Debug, thiserror::Error)]

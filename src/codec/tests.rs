@@ -69,6 +69,10 @@ fn stateful_plan() -> Plan {
     plan.seals[0].until = Some(Time(5000));
     let ledger = Ledger::new(&lane, Epoch(2), offsets.clone());
     plan.enter(Ledger { state_at: vec![SourceOffset(3); 2], inputs_from: offsets, proven: true, ..ledger });
+    let (range, requested_at) = (Range { partition: 1, from: 5, to: 6 }, Time(1_700_000_000_000));
+    let [id, topic, actor, reason] = ["k", "source", "ci", "a reason"].map(String::from);
+    plan.skips.push(Skip { id, topic, range, epoch: Epoch(2), actor, reason: Some(reason), requested_at });
+    plan.identities.push(Identity { topic: "source".into(), id: "00ff".into() });
     plan
 }
 

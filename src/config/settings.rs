@@ -36,7 +36,7 @@ pub struct PipelineSettings {
     pub delivery: Delivery,
     /// `None` adapts to the load.
     pub commit_interval: Option<Duration>,
-    /// The topic for results whose window end cannot be read. `None` means that such a result stops the stream.
+    /// The topic for records that Kafka refuses, or whose window end cannot be read. `None` has them stop the stream.
     pub dead_letters: Option<String>,
     pub lanes: Vec<LaneSettings>,
 }

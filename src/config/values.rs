@@ -84,3 +84,24 @@ pub fn start_from(text: &str) -> Result<StartFrom, String> {
         _ => Err("must be earliest, latest or group:NAME".into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_duration_reads_back_as_it_is_shown(ms in 0..400_000_000_000_u64) {
+            let value = Duration::from_millis(ms);
+            prop_assert_eq!(duration(&words::duration(value), Duration::ZERO..=Duration::MAX), Ok(value));
+        }
+
+        #[test]
+        fn any_text_is_a_duration_within_bounds_or_is_refused(text in "([0-9.]{0,22} ?(ns|ms|s|m|h|d|y|é)? ?){0,3}") {
+            let bounds = Duration::from_millis(1)..=Duration::from_secs(5);
+            prop_assert!(duration(&text, bounds.clone()).ok().is_none_or(|value| bounds.contains(&value)));
+        }
+    }
+}

@@ -18,6 +18,8 @@ mod reader;
 #[allow(unsafe_code)]
 mod record;
 #[allow(unsafe_code)]
+mod topic_id;
+#[allow(unsafe_code)]
 mod writer;
 
 use std::ops::RangeInclusive;
@@ -59,9 +61,15 @@ pub enum KafkaError {
         /// The offsets at which the records of the failed batch were read.
         origins: RangeInclusive<i64>,
         cause: String,
-        /// Whether one of those records is to blame, rather than the cluster.
-        bad_record: bool,
+        /// What is wrong with one of those records, if the cluster is not to blame.
+        bad_record: Option<BadRecord>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BadRecord {
+    TooLarge,
+    Invalid,
 }
 
 impl KafkaError {

@@ -208,7 +208,7 @@ unsafe fn topics(entries: &[Entry]) -> BTreeSet<String> {
 ///
 /// # Safety
 /// `send` sends exactly one request of the kind `operation`, to be answered on the queue that it is given.
-unsafe fn call(
+pub(super) unsafe fn call(
     client: &Client<Log>,
     timeout: Duration,
     operation: rd::rd_kafka_admin_op_t,

@@ -27,6 +27,11 @@ impl<'a> Record<'a> {
         Record(unsafe { &*message })
     }
 
+    pub fn topic(self) -> String {
+        // SAFETY: a consumed message holds its topic.
+        unsafe { native::text(rd::rd_kafka_topic_name(self.0.rkt)) }
+    }
+
     pub fn partition(self) -> Partition {
         self.0.partition
     }
@@ -72,12 +77,8 @@ impl<'a> Record<'a> {
     }
 
     fn bad_headers(self, cause: impl ToString) -> KafkaError {
-        // SAFETY: a consumed message holds its topic.
-        let topic = unsafe { native::text(rd::rd_kafka_topic_name(self.0.rkt)) };
-        KafkaError::failed(
-            format!("read the headers at offset {} of {topic} partition {}", self.offset(), self.partition()),
-            cause,
-        )
+        let (topic, partition, offset) = (self.topic(), self.partition(), self.offset());
+        KafkaError::failed(format!("read the headers at offset {offset} of {topic} partition {partition}"), cause)
     }
 
     /// The record's headers, in order, without ours, and with one of ours added.

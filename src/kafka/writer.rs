@@ -14,7 +14,7 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::connection::Log;
 use super::native::{self, Owned};
-use super::{CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy};
+use super::{BadRecord, CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy};
 use crate::model::Partition;
 use crate::sync::lock;
 
@@ -223,15 +223,18 @@ impl Writer {
         use RDKafkaErrorCode::{
             InvalidMessage, InvalidRecord, InvalidTimestamp, MessageBatchTooLarge, MessageSizeTooLarge,
         };
-        let remedy = match code {
-            MessageSizeTooLarge | MessageBatchTooLarge => Some("Raise the topic's max.message.bytes"),
-            InvalidTimestamp => Some("Widen the topic's message.timestamp.before.max.ms or after.max.ms"),
-            InvalidRecord | InvalidMessage => Some("A compacted topic, for one, takes no record without a key"),
-            _ => None,
+        let (bad_record, remedy) = match code {
+            MessageSizeTooLarge | MessageBatchTooLarge => (Some(BadRecord::TooLarge), ""),
+            InvalidTimestamp => {
+                (Some(BadRecord::Invalid), ". Widen the topic's message.timestamp.before.max.ms or after.max.ms")
+            }
+            InvalidRecord | InvalidMessage => {
+                (Some(BadRecord::Invalid), ". A compacted topic, for one, takes no record without a key")
+            }
+            _ => (None, ""),
         };
-        let cause = remedy.map_or(code.to_string(), |remedy| format!("{code}. {remedy}"));
         let topic = self.targets[target.0].0.clone();
-        KafkaError::Unwritten { topic, partition, origins, cause, bad_record: remedy.is_some() }
+        KafkaError::Unwritten { topic, partition, origins, cause: format!("{code}{remedy}"), bad_record }
     }
 
     /// Waits until all that was copied is in the log, and says where it went.

@@ -8,6 +8,7 @@ mod position;
 mod presence;
 mod progress;
 mod replay;
+mod skip;
 mod stamp;
 mod state;
 mod switch;
@@ -17,7 +18,7 @@ mod variant;
 pub use attempt::{Attempt, Stage, Terms};
 pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
 pub use measured::Measured;
-pub use plan::{Feed, Feeding, HISTORY_KEPT, Leaving, Pass, Plan, Seal, Sink, Source, Tenure};
+pub use plan::{Feed, Feeding, HISTORY_KEPT, Identity, Leaving, Pass, Plan, Seal, Sink, Source, Tenure};
 pub use position::{Epoch, LaneOffset, Partition, Sequence, SourceOffset};
 pub use presence::{FeedAck, LaneAck, Note, Presence};
 pub use progress::{Cursor, Fed, FeedState, GateState, Passage};
@@ -25,6 +26,7 @@ pub use replay::{
     Floor, MAX_HAND_OVERS, MAX_REQUESTED_REPLAYS, Pace, Range, Replay, ReplayReport, ReplayRequest, Replayed, Span,
     Stretch, Wanted,
 };
+pub use skip::{MAX_SKIPS, Skip, SkipRequest, Skipped};
 pub use stamp::{Stamp, StampKind};
 pub use state::{Aggregate, Ledger, Windows};
 pub use switch::{Idempotency, Incident, Request, Reset, Switch, SwitchState};

@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Replay, ReplayReport, Sequence,
-    SourceOffset, Stage, Start, Stop, Switch, Time, WarmUp,
+    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Replay, ReplayReport, Sequence, Skip,
+    Skipped, SourceOffset, Stage, Start, Stop, Switch, Time, WarmUp,
 };
 
 pub const HISTORY_KEPT: usize = 100;
@@ -37,6 +37,19 @@ pub struct Plan {
     /// For the lanes that were last fed or reset, latest first.
     #[serde(default)]
     pub ledgers: Vec<Ledger>,
+    /// Newest first.
+    #[serde(default)]
+    pub skips: Vec<Skip>,
+    /// Those of the source, and of the topics of the lanes in use.
+    #[serde(default)]
+    pub identities: Vec<Identity>,
+}
+
+/// The id that Kafka gave a topic. One that is deleted and created again has the same name and offsets, but another id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub topic: String,
+    pub id: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,6 +152,7 @@ pub struct Pass {
     /// These two are as in [`Leaving`].
     pub until: Option<Time>,
     pub change_over: Vec<LaneOffset>,
+    pub skipped: Skipped,
 }
 
 impl Leaving {
@@ -172,6 +186,11 @@ impl Plan {
 
     pub fn sink_partitions(&self) -> i32 {
         i32::try_from(self.serving.start.len()).unwrap_or(i32::MAX)
+    }
+
+    /// The larger of those two counts.
+    pub fn widest(&self) -> i32 {
+        self.source_partitions().max(self.sink_partitions())
     }
 
     pub fn stage(&self) -> Option<Stage> {
@@ -265,7 +284,9 @@ impl Plan {
         let attempt = self.attempt.as_ref();
         let stopped =
             attempt.is_some_and(|a| a.stage == Stage::Cut && (a.variant.stop == Stop::Immediate || a.by_window()));
+        let skipped = |tenure: &Tenure| Skipped::of(&self.skips, &tenure.lane.output, tenure.epoch);
         let leaving = self.leaving.iter().cloned().map(|Leaving { tenure, end, stop, until, change_over, .. }| Pass {
+            skipped: skipped(&tenure),
             tenure,
             end,
             held: stopped,
@@ -281,6 +302,7 @@ impl Plan {
             stopped: false,
             until: None,
             change_over: Vec::new(),
+            skipped: skipped(&self.serving),
         };
         leaving.chain([serving]).collect()
     }

@@ -12,6 +12,8 @@ use crate::roles::PRE;
 use crate::roles::control::{Control, ControlError};
 use crate::switching::words;
 
+const DEAD_LETTERS: &str = "dead_letter_topic";
+
 #[derive(Default)]
 pub struct Findings {
     pub errors: Vec<Problem>,
@@ -103,11 +105,11 @@ pub(super) fn pipeline(
     let sink =
         Use { key: "sink".into(), topic: &settings.sink, like: ("sink", sinks), planned: None, in_use: plan.is_some() };
     let dead_letters = settings.dead_letters.as_ref().map(|topic| Use {
-        key: "dead_letter_topic".into(),
+        key: DEAD_LETTERS.into(),
         topic,
-        planned: plan.map(Plan::sink_partitions),
+        like: if sources > sinks { ("source", sources) } else { sink.like },
+        planned: plan.map(Plan::widest),
         in_use: false,
-        ..sink
     });
     let mut uses: Vec<_> = [sink].into_iter().chain(dead_letters).collect();
     for lane in settings.lanes.iter().map(|settings| &settings.lane) {
@@ -211,7 +213,8 @@ impl Findings {
                 return Ok(());
             }
             None => {
-                let spec = topics::for_records(kafka, topic, wanted, source);
+                let for_use = if usage.key == DEAD_LETTERS { topics::for_dead_letters } else { topics::for_records };
+                let spec = for_use(kafka, topic, wanted, source);
                 self.lack(kafka, key, spec.clone());
                 TopicSettings(spec.config)
             }

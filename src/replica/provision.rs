@@ -8,9 +8,9 @@ use crate::config::{PipelineSettings, Problem, Settings};
 use crate::kafka::{Cluster, KafkaError, Watermark};
 use crate::model::{Hazard, LaneOffset, SwitchState};
 use crate::payload::Registry;
-use crate::roles::Shared;
 use crate::roles::control::{Control, ControlError};
-use crate::switching::planner;
+use crate::roles::{Answers, Shared};
+use crate::switching::{identity, planner};
 use crate::telemetry::Metrics;
 
 pub enum Setback {
@@ -95,6 +95,7 @@ pub fn prepare(shared: &Shared, settings: &PipelineSettings, findings: &Findings
     };
     let marks = [ends(&initial.lane.input, sources)?, ends(&initial.lane.output, cluster.partitions(&settings.sink)?)?];
     let plan = planner::first(&settings.source, origins, &settings.sink, initial.lane.clone(), marks);
+    let plan = Answers::new(shared).settle(|facts| identity::first(&plan, facts)).map_err(Setback::Failed)?;
     if control.propose(&settings.name, &plan)? {
         tracing::info!(pipeline = settings.name, lane = settings.initial_lane, "started for the first time");
         return Ok(());

@@ -1,7 +1,7 @@
 //! Carries out requests. Any replica can, because a plan is changed by compare-and-set on the control topic.
 
 use super::Replica;
-use crate::model::{Plan, ReplayRequest, Request, Reset, SwitchState};
+use crate::model::{Plan, Range, ReplayRequest, Request, Reset, Skip, SkipRequest, SwitchState};
 use crate::roles::{Answers, Shared};
 use crate::switching::board::Board;
 use crate::switching::planner::{self, Decision, Desk, Grant, Proposal, Refusal, Setback};
@@ -56,6 +56,17 @@ impl Replica {
         let grant = self.grant(pipeline, |desk| planner::replay(desk, request, &id))?;
         if grant.plan.is_some() {
             tracing::info!(pipeline, id, "replay requested");
+        }
+        Ok(grant.id)
+    }
+
+    /// Gives the skip's id once it is durable.
+    pub fn skip(&self, pipeline: &str, request: &SkipRequest) -> Result<String, RequestError> {
+        let id = sync::unique();
+        let grant = self.grant(pipeline, |desk| planner::skip(desk, request, &id))?;
+        if let Some(Skip { topic, range, actor, .. }) = grant.plan.as_ref().and_then(|plan| plan.skips.first()) {
+            let Range { partition, from, to } = *range;
+            tracing::warn!(pipeline, id, topic, partition, from, to, actor, "records set aside");
         }
         Ok(grant.id)
     }

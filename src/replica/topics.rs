@@ -10,6 +10,8 @@ use crate::switching::words;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
 /// Covers our header, and the source's limit counting compressed bytes to some degree.
 const SIZE_HEADROOM: i64 = 64 << 10;
+/// The most that a role can write at once.
+const LARGEST_RECORD: i64 = 32 << 20;
 
 /// A topic's settings. Each answer is `None` or false where they could not be read.
 #[derive(Default)]
@@ -80,6 +82,18 @@ pub fn for_records(kafka: &KafkaSettings, name: &str, partitions: i32, source: &
     let ours = ours.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?)));
     let config = ours.chain(kafka.topic_config.clone()).collect();
     TopicSpec { name: name.into(), partitions, replication_factor: kafka.replication_factor, config }
+}
+
+/// It must take what other topics have refused.
+pub fn for_dead_letters(kafka: &KafkaSettings, name: &str, partitions: i32, source: &TopicSettings) -> TopicSpec {
+    let mut spec = for_records(kafka, name, partitions, source);
+    let widest = [
+        ("max.message.bytes", LARGEST_RECORD),
+        ("message.timestamp.before.max.ms", i64::MAX),
+        ("message.timestamp.after.max.ms", i64::MAX),
+    ];
+    spec.config.extend(widest.map(|(key, value)| (key.into(), value.to_string())));
+    spec
 }
 
 /// Compacted, so it never expires by age, and in small segments, so a replica that starts has little to read.

@@ -60,6 +60,7 @@ impl<'a> Answers<'a> {
             Query::Compacts { topic } => (cluster.settings(topic)).map(|settings| {
                 Answer::Compacts(settings.get("cleanup.policy").is_some_and(|p| p.contains("compact")))
             }),
+            Query::Identity { topic } => cluster.topic_id(topic).map(Answer::Identity),
             Query::Repartitions { group } => self.repartitions(group).map(Answer::Repartitions),
             Query::Partitions { topic } => match cluster.partitions(topic) {
                 Err(KafkaError::NoTopic(_)) => Ok(Answer::Partitions(0)),

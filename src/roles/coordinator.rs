@@ -151,7 +151,7 @@ fn grow_lanes(pipeline: &Pipeline, plan: &Plan) -> Result<(), KafkaError> {
     };
     let (sources, sinks) = (cluster.partitions(&plan.source.topic)?, cluster.partitions(&plan.sink.topic)?);
     let settings = pipeline.settings();
-    settings.dead_letters.iter().try_for_each(|topic| grow(topic, sinks, plan.sink_partitions()))?;
+    settings.dead_letters.iter().try_for_each(|topic| grow(topic, sources.max(sinks), plan.widest()))?;
     settings.definitions().iter().try_for_each(|lane| {
         grow(&lane.input, sources, plan.source_partitions())?;
         grow(&lane.output, sinks, plan.sink_partitions())

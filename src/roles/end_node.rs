@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::copier::Copier;
 use super::outlet::{Fate, Outlet};
 use super::pipeline::Pipeline;
-use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
+use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{END, RoleError};
 use crate::codec::metadata;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
@@ -36,6 +37,10 @@ impl Role for EndNode {
         (&plan.sink.topic, plan.sink_partitions())
     }
 
+    fn topics(plan: &Plan) -> Vec<&str> {
+        plan.tenures().map(|tenure| tenure.lane.output.as_str()).collect()
+    }
+
     fn resume(pipeline: &Pipeline, plan: &Plan, partitions: &[Partition], (): &()) -> Result<Self, RoleError> {
         let (serving, group) = (&plan.serving, pipeline.group(END));
         let mut latest: Vec<Option<GateState>> = vec![None; partitions.len()];
@@ -63,8 +68,7 @@ impl Role for EndNode {
     fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
         self.gate.apply(plan)?;
         let sink = writer.target(&plan.sink.topic)?;
-        let dead_letters = pipeline.settings().dead_letters.as_ref().map(|topic| writer.target(topic)).transpose()?;
-        self.outlets = self.gate.passes().iter().map(|pass| Outlet::new(pipeline, pass, sink, dead_letters)).collect();
+        self.outlets = self.gate.passes().iter().map(|pass| Outlet::new(pipeline, pass, sink)).collect();
         // The new lane's reader connects now, rather than at the change-over.
         let mut before = std::mem::take(&mut self.readers);
         for tenure in plan.tenures().chain(plan.attempt.iter().map(|attempt| &attempt.new)) {

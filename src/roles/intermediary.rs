@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use prometheus::local::LocalIntCounter;
 
+use super::copier::Copier;
 use super::pipeline::Pipeline;
-use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
+use super::shift::{BATCH, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Record, STAMP_HEADER, Target, Writer};
 use crate::model::{Epoch, Feed, Feeding, Note, Partition, Plan, SourceOffset, Stamp, StampKind, Time};
@@ -161,7 +162,11 @@ impl Intermediary {
                     router.handle_missed_end(self.feed, partition, SourceOffset(offset))
                 }
                 Some(Event::Record(record)) if !copier.must_commit_before(record) => {
-                    match router.handle_missed(self.feed, input(record), ceiling) {
+                    let input = input(record);
+                    if !self.warming && copier.divert(record).map_err(Fault::Write)? {
+                        router.handle_missed_end(self.feed, partition, input.offset.next());
+                    }
+                    match router.handle_missed(self.feed, input, ceiling) {
                         Missed::Taken(stamp) => self.write(copier, record, &stamp).map_err(Fault::Write)?,
                         Missed::Skipped => {}
                         Missed::Left => return Ok(count),

@@ -4,6 +4,7 @@ mod announcer;
 mod answers;
 pub mod control;
 mod coordinator;
+mod copier;
 mod end_node;
 mod intermediary;
 mod job_watch;
@@ -15,6 +16,8 @@ mod pre;
 mod replayer;
 mod running;
 mod shift;
+mod soundness;
+mod suspects;
 mod window_end;
 mod worker;
 
@@ -50,4 +53,15 @@ enum RoleError {
          repeat records. See docs/guarantees.md"
     )]
     Vanished { group: String, topic: String, partition: Partition },
+    #[error("{0} was deleted and created again, so the offsets in it mean other records now. See docs/operations.md")]
+    Recreated(String),
+    #[error(
+        "retention has removed offsets {from} to {} of {topic} partition {partition} before they were read. To go on \
+         without them, skip from offset {from} up to {to}",
+        to - 1
+    )]
+    Expired { topic: String, partition: Partition, from: i64, to: i64 },
+    /// `topic` has refused one record.
+    #[error("{why}. To go on without the record, skip it")]
+    Poison { topic: String, why: String },
 }

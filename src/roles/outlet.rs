@@ -5,23 +5,24 @@ use std::time::{Duration, Instant};
 
 use prometheus::local::LocalIntCounter;
 
+use super::copier::Copier;
 use super::pipeline::Pipeline;
-use super::shift::Copier;
 use super::window_end::WindowEnd;
 use crate::codec::stamp;
-use crate::kafka::{CAUSE_HEADER, KafkaError, LANE_HEADER, Record, Target};
+use crate::kafka::{KafkaError, LANE_HEADER, Record, Target};
 use crate::model::{Epoch, LaneOffset, Partition, Pass, Time};
 use crate::payload::FieldError;
 use crate::switching::gate::{Gate, Verdict};
 use crate::switching::words;
 
 const RETRY_AFTER: Duration = Duration::from_secs(3);
-const VERDICTS: [(Verdict, &str); 5] = [
+const VERDICTS: [(Verdict, &str); 6] = [
     (Verdict::Pass, "passed"),
     (Verdict::PassUnstamped, "unstamped"),
     (Verdict::PassLate, "late"),
     (Verdict::Discard, "discarded"),
     (Verdict::DeadLetter, "dead_letter"),
+    (Verdict::Skip, "skipped"),
 ];
 
 pub struct Outlet {
@@ -31,13 +32,12 @@ pub struct Outlet {
     lane: String,
     output: String,
     sink: Target,
-    dead_letters: Option<Target>,
     window_end: Option<WindowEnd>,
     /// The partitions whose next result has no readable window end. The end node stays at work, so that the others go on
     /// and a switch can lead away from the lane.
     blocked: BTreeMap<Partition, Block>,
     /// One for each of [`VERDICTS`].
-    results: [LocalIntCounter; 5],
+    results: [LocalIntCounter; 6],
 }
 
 struct Block {
@@ -54,7 +54,7 @@ pub enum Fate {
 }
 
 impl Outlet {
-    pub fn new(pipeline: &Pipeline, pass: &Pass, sink: Target, dead_letters: Option<Target>) -> Self {
+    pub fn new(pipeline: &Pipeline, pass: &Pass, sink: Target) -> Self {
         let (shared, lane) = (&pipeline.shared, &pass.tenure.lane);
         let counter = |(_, verdict)| {
             shared.metrics.results.with_label_values(&[pipeline.name.as_str(), &lane.name, verdict]).local()
@@ -65,7 +65,6 @@ impl Outlet {
             lane: lane.name.clone(),
             output: lane.output.clone(),
             sink,
-            dead_letters,
             window_end: lane.windows.as_ref().map(|windows| WindowEnd::new(windows, shared.registry.clone())),
             blocked: BTreeMap::new(),
             results: VERDICTS.map(counter),
@@ -81,19 +80,21 @@ impl Outlet {
     ) -> Result<Fate, KafkaError> {
         let (partition, offset) = (record.partition(), LaneOffset(record.offset()));
         let verdict = match &self.window_end {
+            _ if gate.handle_skipped(pass, partition, offset) => Some(Verdict::Skip),
+            _ if copier.divert(record)? => {
+                gate.handle_end(pass, partition, offset.next());
+                Some(Verdict::DeadLetter)
+            }
             None => gate.handle_result(pass, partition, offset, || stamp::decode(record.stamp()?)),
             Some(window_end) => {
                 let nobodys = Time::default();
                 let read = gate.may_own(pass, partition, offset).then(|| window_end.read(&self.output, record));
-                let end = match (read.unwrap_or(Ok(nobodys)), self.dead_letters) {
-                    (Ok(end), _) => Some(end),
-                    (Err(FieldError::Bad(why)), Some(dead_letters)) => {
-                        copier.copy(dead_letters, record, CAUSE_HEADER, why.as_bytes())?;
-                        None
-                    }
+                let end = match read.unwrap_or(Ok(nobodys)) {
+                    Ok(end) => Some(end),
+                    Err(FieldError::Bad(why)) if copier.dead_letter(record, &why)? => None,
                     // That loss has been accepted and reported.
-                    (Err(FieldError::Bad(_)), None) if gate.passes()[pass].stopped => Some(nobodys),
-                    (Err(error), _) => {
+                    Err(FieldError::Bad(_)) if gate.passes()[pass].stopped => Some(nobodys),
+                    Err(error) => {
                         self.blocked.insert(partition, Block { error, since: Some(Instant::now()) });
                         return Ok(Fate::Waits);
                     }
@@ -124,7 +125,7 @@ impl Outlet {
         let Block { error, .. } = self.blocked.values().next()?;
         let partitions = words::partitions(&self.blocked.keys().copied().collect::<Vec<_>>());
         let remedy = match error {
-            FieldError::Bad(_) => ". Set such results aside with `on_bad_record: dead-letter`, or leave the lane by WS",
+            FieldError::Bad(_) => ". Skip it, set `on_bad_record: dead-letter`, or leave the lane by WS",
             FieldError::Unavailable(_) => "",
         };
         Some(format!("the results of {} wait on {partitions}, because {error}{remedy}", self.lane))

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use super::copier::Copier;
 use super::intermediary::{self, Intermediary};
 use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
-use super::shift::{self, BATCH, Copier, LONG_POLL, Pumped, Role};
+use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
@@ -54,6 +55,10 @@ impl Role for Pre {
 
     fn anchor(plan: &Plan) -> (&str, i32) {
         (&plan.source.topic, plan.source_partitions())
+    }
+
+    fn topics(plan: &Plan) -> Vec<&str> {
+        plan.tenures().map(|tenure| tenure.lane.input.as_str()).chain([plan.source.topic.as_str()]).collect()
     }
 
     fn resume(
@@ -182,11 +187,15 @@ impl Role for Pre {
 
     /// One failure may be the cluster's. A second one on the same lane, with a good commit between, is the lane's.
     fn handle_failure(strikes: &mut Strikes, plan: &Plan, error: &RoleError) {
-        if let (Some(attempt), RoleError::Kafka(KafkaError::Unwritten { topic, bad_record, .. })) =
-            (&plan.attempt, error)
+        let (topic, poison) = match error {
+            RoleError::Kafka(KafkaError::Unwritten { topic, .. }) => (topic, false),
+            RoleError::Poison { topic, .. } => (topic, true),
+            _ => return,
+        };
+        if let Some(attempt) = &plan.attempt
             && attempt.stage != Stage::Commit
             && *topic == attempt.new.lane.input
-            && (strikes.struck.replace(attempt.new.epoch) == Some(attempt.new.epoch) || *bad_record)
+            && (strikes.struck.replace(attempt.new.epoch) == Some(attempt.new.epoch) || poison)
         {
             strikes.given_up = Some(Note { epoch: attempt.new.epoch, text: error.to_string() });
         }
@@ -207,9 +216,13 @@ impl Pre {
                     if copier.must_commit_before(record) {
                         break;
                     }
-                    self.router.handle_record(intermediary::input(record), &mut self.copies);
-                    for (feed, stamp) in &self.copies {
-                        self.intermediaries[*feed].write(copier, record, stamp)?;
+                    if copier.divert(record)? {
+                        self.router.handle_end(record.partition(), SourceOffset(record.offset()).next());
+                    } else {
+                        self.router.handle_record(intermediary::input(record), &mut self.copies);
+                        for (feed, stamp) in &self.copies {
+                            self.intermediaries[*feed].write(copier, record, stamp)?;
+                        }
                     }
                 }
                 // What is not taken stays with the reader, which stops fetching when its queue is full.

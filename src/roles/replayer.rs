@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::copier::Copier;
 use super::intermediary::{Fault, Intermediary};
 use super::pipeline::Pipeline;
-use super::shift::{BATCH, Copier, LONG_POLL, Pumped};
+use super::shift::{BATCH, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader};
 use crate::model::{Partition, Plan, Range, Replay, Stage, Stop};
@@ -172,6 +173,9 @@ impl Task {
                 }
                 Some(Event::Record(record)) if room > 0 && !copier.must_commit_before(record) => {
                     let (range, found) = (self.ranges[&record.partition()], record.stamp().and_then(stamp::decode));
+                    if copier.divert(record).map_err(Fault::Write)? {
+                        router.handle_replay_end(replay, range, record.offset() + 1);
+                    }
                     let stamp = router.handle_replayed(replay, range, record.offset(), found, &self.delivered);
                     if let (Some(stamp), Some(lead)) = (stamp, &mut lead) {
                         lead.write(copier, record, &stamp).map_err(Fault::Write)?;

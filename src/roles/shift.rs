@@ -1,17 +1,16 @@
 //! One unbroken run of a data role over its partitions: apply the plan, copy, commit, and only then acknowledge.
 
-use std::ffi::CStr;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use prometheus::Histogram;
-use prometheus::local::LocalIntCounter;
 
-use super::RoleError;
+use super::copier::{Copier, Tallies};
 use super::pipeline::Pipeline;
+use super::suspects::Suspects;
+use super::{RoleError, soundness};
 use crate::codec::CodecError;
-use crate::kafka::{Commit, Committed, KafkaError, Record, Target, Tenancy, Writer, Written};
+use crate::kafka::{Commit, Committed, Tenancy, Writer, Written};
 use crate::model::{Partition, Plan, Presence};
 use crate::switching::Change;
 
@@ -28,6 +27,8 @@ const FLOOD: Duration = Duration::from_millis(100);
 const LEISURE: Duration = Duration::from_millis(250);
 /// Kafka expires offsets that are not committed again, after a minute at the earliest.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
+/// Nothing is committed unless the role's topics were seen to be the plan's own this recently.
+const VERIFIED_FOR: Duration = Duration::from_secs(2);
 
 /// What PRE and the end node each add to a shift.
 pub trait Role: Sized {
@@ -40,6 +41,8 @@ pub trait Role: Sized {
 
     /// The topic whose partition numbers the group shares out, and how many of them the plan covers.
     fn anchor(plan: &Plan) -> (&str, i32);
+    /// The topics in which it has positions.
+    fn topics(plan: &Plan) -> Vec<&str>;
     fn resume(
         pipeline: &Pipeline,
         plan: &Plan,
@@ -71,48 +74,6 @@ pub enum Pumped {
     Drained,
 }
 
-/// The records of a batch that Kafka refused. Each gets a commit of its own, so that all before the bad one get
-/// through, the error names it exactly, and retries write nothing twice.
-#[derive(Default)]
-pub struct Suspects(Option<(Partition, RangeInclusive<i64>)>);
-
-impl Suspects {
-    pub fn among(partition: Partition, offsets: RangeInclusive<i64>) -> Self {
-        Suspects(Some((partition, offsets)))
-    }
-}
-
-/// A role's way to write.
-pub struct Copier<'a> {
-    writer: &'a mut Writer,
-    suspects: &'a Suspects,
-    zero_timestamps: &'a LocalIntCounter,
-    isolating: bool,
-}
-
-impl Copier<'_> {
-    /// Whether this record must wait for a commit. Ask before deciding anything about it.
-    pub fn must_commit_before(&mut self, record: Record) -> bool {
-        let suspect = |(partition, offsets): &(Partition, RangeInclusive<i64>)| {
-            *partition == record.partition() && offsets.contains(&record.offset())
-        };
-        self.isolating |= self.suspects.0.as_ref().is_some_and(suspect);
-        self.isolating && self.writer.is_open()
-    }
-
-    /// Has a commit follow this batch.
-    pub fn commit_soon(&mut self) {
-        self.isolating = true;
-    }
-
-    pub fn copy(&mut self, target: Target, record: Record, header: &CStr, value: &[u8]) -> Result<(), KafkaError> {
-        if record.timestamp() == 0 {
-            self.zero_timestamps.inc();
-        }
-        self.writer.copy(target, record, header, value)
-    }
-}
-
 pub struct Shift<R> {
     role: R,
     plan: Arc<Plan>,
@@ -124,7 +85,8 @@ pub struct Shift<R> {
     opened: Option<Instant>,
     acknowledged: Instant,
     commit_seconds: Histogram,
-    zero_timestamps: LocalIntCounter,
+    verified: Instant,
+    tallies: Tallies,
 }
 
 impl<R: Role> Shift<R> {
@@ -137,6 +99,7 @@ impl<R: Role> Shift<R> {
         memory: &R::Memory,
     ) -> Result<Self, RoleError> {
         let partitions: Vec<_> = tenancy.partitions.iter().copied().filter(|&p| p < R::anchor(&plan).1).collect();
+        soundness::verify(pipeline, &plan, &R::topics(&plan))?;
         let role = R::resume(pipeline, &plan, &partitions, memory)?;
         let (now, metrics, labels) = (Instant::now(), &pipeline.shared.metrics, [pipeline.name.as_str(), R::NAME]);
         let mut shift = Shift {
@@ -149,7 +112,8 @@ impl<R: Role> Shift<R> {
             opened: None,
             acknowledged: now,
             commit_seconds: metrics.commit_seconds.with_label_values(&labels),
-            zero_timestamps: metrics.zero_timestamps.with_label_values(&labels).local(),
+            verified: now,
+            tallies: Tallies::new(pipeline, R::NAME),
         };
         shift.apply(pipeline, tenancy, writer)?;
         Ok(shift)
@@ -170,22 +134,22 @@ impl<R: Role> Shift<R> {
         plan: &Arc<Plan>,
         tenancy: &Tenancy,
         writer: &mut Writer,
-        suspects: &Suspects,
+        suspects: &mut Suspects,
     ) -> Result<(), RoleError> {
         if plan.sequence > self.plan.sequence {
             self.finish(pipeline, tenancy, writer)?;
             self.plan = plan.clone();
             self.apply(pipeline, tenancy, writer)?;
         }
-        let (switching, interval) = (self.plan.attempt.is_some(), pipeline.settings().commit_interval);
-        let (shortest, longest) = interval.map_or((TRICKLE, FLOOD), |interval| (interval, interval));
+        let (switching, settings) = (self.plan.attempt.is_some(), pipeline.settings());
+        let (shortest, longest) = settings.commit_interval.map_or((TRICKLE, FLOOD), |interval| (interval, interval));
         let mut wait = Duration::from_millis(if switching { 4 } else { 50 });
         if self.role.change() == Change::Records {
             wait = wait.min(shortest.saturating_sub(self.committed.elapsed()).max(Duration::from_millis(1)));
         }
-        let mut copier = Copier { writer, suspects, zero_timestamps: &self.zero_timestamps, isolating: false };
+        let mut copier = Copier::new(writer, suspects, &self.tallies, settings.dead_letters.as_deref());
         let pumped = self.role.pump(pipeline, &mut copier, wait)?;
-        let (isolating, change, rested) = (copier.isolating, self.role.change(), self.committed.elapsed());
+        let (isolating, change, rested) = (copier.wants_commit(), self.role.change(), self.committed.elapsed());
         let due = match change {
             Change::Urgent => true,
             Change::Records => {
@@ -198,11 +162,14 @@ impl<R: Role> Shift<R> {
                 };
                 isolating || open_for >= longest || rested >= rest
             }
-            Change::Idle => rested >= LEISURE,
+            Change::Idle => isolating || rested >= LEISURE,
             Change::None => self.committed_all.elapsed() >= KEEP_ALIVE,
         };
         if due {
             self.commit(pipeline, tenancy, writer)?;
+        }
+        if !writer.is_open() {
+            suspects.handle_committed();
         }
         let stale = self.acknowledged.elapsed() >= if switching { Duration::from_millis(25) } else { LEISURE };
         if self.role.change() == Change::None && (stale || change == Change::Urgent) {
@@ -227,6 +194,10 @@ impl<R: Role> Shift<R> {
         let (began, all) = (Instant::now(), self.committed_all.elapsed() >= KEEP_ALIVE);
         let commits = self.role.checkpoint(&writer.flush()?, all)?;
         if !commits.is_empty() {
+            if self.verified.elapsed() >= VERIFIED_FOR {
+                soundness::verify(pipeline, &self.plan, &R::topics(&self.plan))?;
+                self.verified = Instant::now();
+            }
             writer.commit(tenancy, &commits)?;
             self.commit_took = began.elapsed();
             self.commit_seconds.observe(self.commit_took.as_secs_f64());
@@ -235,7 +206,7 @@ impl<R: Role> Shift<R> {
         if all {
             self.committed_all = self.committed;
         }
-        self.zero_timestamps.flush();
+        self.tallies.handle_committed();
         self.role.handle_committed(pipeline);
         Ok(())
     }

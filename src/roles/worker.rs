@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::RoleError;
 use super::pipeline::Pipeline;
-use super::shift::{Role, Shift, Suspects};
+use super::shift::{Role, Shift};
+use super::suspects::Suspects;
+use super::{RoleError, soundness};
 use crate::kafka::{KafkaError, Membership, Rebalance, Tenancy, Writer};
 use crate::model::{Delivery, Sequence};
 
@@ -38,7 +39,7 @@ pub fn run<R: Role>(pipeline: &Pipeline) {
         Worker::<R> { pipeline, shift: None, writer: None, tenancy: None, trouble: None, suspects, memory };
     while !pipeline.stop.is_raised() {
         if let Err(error) = worker.take_part() {
-            worker.fail(&error);
+            worker.fail(error);
             pipeline.stop.wait(Duration::from_secs(1));
         }
     }
@@ -73,7 +74,7 @@ impl<R: Role> Worker<'_, R> {
                 None => {}
             }
             if let Err(error) = self.work() {
-                self.fail(&error);
+                self.fail(error);
             }
         }
         Ok(())
@@ -104,7 +105,7 @@ impl<R: Role> Worker<'_, R> {
             self.pipeline.announcer.problems(R::NAME, None);
         }
         if shift.covers(&plan) {
-            return shift.step(self.pipeline, &plan, tenancy, writer, &self.suspects);
+            return shift.step(self.pipeline, &plan, tenancy, writer, &mut self.suspects);
         }
         shift.finish(self.pipeline, tenancy, writer)?;
         self.shift = None;
@@ -116,14 +117,14 @@ impl<R: Role> Worker<'_, R> {
         if let (Some(shift), Some(tenancy), Some(writer)) = (&mut self.shift, &self.tenancy, &mut self.writer)
             && let Err(error) = shift.finish(self.pipeline, tenancy, writer)
         {
-            self.fail(&error);
+            self.fail(error);
         }
         (self.shift, self.tenancy) = (None, None);
         R::handle_ownership(self.pipeline, &[]);
         self.pipeline.announcer.update(R::retract);
     }
 
-    fn fail(&mut self, error: &RoleError) {
+    fn fail(&mut self, error: RoleError) {
         let (pipeline, now) = (self.pipeline, Instant::now());
         let waiting = matches!(error, RoleError::Kafka(KafkaError::Unstable(_)) | RoleError::PlanBehind);
         if !waiting {
@@ -134,11 +135,10 @@ impl<R: Role> Worker<'_, R> {
         }
         self.shift = None;
         pipeline.announcer.update(R::handle_stopped);
-        if let RoleError::Kafka(KafkaError::Unwritten { partition, origins, bad_record: true, .. }) = error {
-            self.suspects = Suspects::among(*partition, origins.clone());
-        }
         let plan = pipeline.plan().ok();
-        plan.iter().for_each(|plan| R::handle_failure(&mut self.memory, plan, error));
+        let error = soundness::explain(pipeline, error);
+        let Some(error) = self.suspects.handle_failure(pipeline, plan.as_deref(), error) else { return };
+        plan.iter().for_each(|plan| R::handle_failure(&mut self.memory, plan, &error));
         let before = self.trouble.take();
         let since = before.as_ref().map_or(now, |trouble| trouble.since);
         let backoff =

@@ -17,6 +17,10 @@ pub enum Query {
     Compacts {
         topic: String,
     },
+    /// The id that Kafka has given it.
+    Identity {
+        topic: String,
+    },
     /// The topics through which the job of this group passes records on to itself.
     Repartitions {
         group: String,
@@ -62,6 +66,7 @@ pub enum Mark {
 pub enum Answer {
     Partitions(i32),
     Compacts(bool),
+    Identity(String),
     Repartitions(Vec<String>),
     Watermarks(Vec<i64>),
     Committed(Vec<Option<LaneOffset>>),
@@ -134,6 +139,13 @@ impl Facts {
     pub(super) fn compacts(&self, topic: &str) -> Flow<bool> {
         self.get(Query::Compacts { topic: topic.into() }, |answer| match answer {
             Answer::Compacts(compacts) => Some(*compacts),
+            _ => None,
+        })
+    }
+
+    pub(super) fn identity(&self, topic: &str) -> Flow<&str> {
+        self.get(Query::Identity { topic: topic.into() }, |answer| match answer {
+            Answer::Identity(id) => Some(id.as_str()),
             _ => None,
         })
     }

@@ -9,6 +9,7 @@ pub mod facts;
 mod fence;
 mod floor;
 pub mod gate;
+pub mod identity;
 mod in_flight;
 pub mod nudge;
 pub mod planner;

@@ -7,7 +7,7 @@ use super::board::Board;
 use super::declarations::{self, Breach};
 use super::facts::{Facts, Flow, Found, Halt, Mark, Query};
 use super::gate::{self, Verdict};
-use super::words;
+use super::{identity, words};
 use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Stop, Time};
 
 /// A transaction on the source that stays open for longer is worth a word.
@@ -85,6 +85,9 @@ impl Survey {
         if plan.adopts_partitions() {
             note(&mut findings.problems, adopt_source_partitions(&mut next, facts))?;
             note(&mut findings.problems, adopt_sink_partitions(&mut next, facts))?;
+            if identity::known(plan, &plan.source.topic).is_none() {
+                note(&mut findings.problems, identity::record(&mut next, facts).map(|()| None))?;
+            }
         }
         findings.plan = (next != **plan).then(|| next.successor());
         Ok(findings)

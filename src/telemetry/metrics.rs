@@ -11,6 +11,7 @@ pub struct Metrics {
     pub inputs: IntCounterVec,
     pub results: IntCounterVec,
     pub zero_timestamps: IntCounterVec,
+    pub dead_letters: IntCounterVec,
     pub failures: IntCounterVec,
     pub switches: IntCounterVec,
     pub incidents: IntCounterVec,
@@ -60,12 +61,17 @@ impl Metrics {
             results: counter(
                 "laneswitch_results_total",
                 &["pipeline", "lane", "verdict"],
-                "Results read from a lane: passed, passed though unstamped or late, discarded, or made dead letters",
+                "Results read from a lane: passed, passed though unstamped or late, discarded, skipped, or made dead letters",
             )?,
             zero_timestamps: counter(
                 "laneswitch_zero_timestamps_total",
                 &["pipeline", "role"],
                 "Records whose timestamp 0 was replaced by the time of writing",
+            )?,
+            dead_letters: counter(
+                "laneswitch_dead_letters_total",
+                &["pipeline", "role"],
+                "Records that went to the dead-letter topic",
             )?,
             failures: counter(
                 "laneswitch_failures_total",

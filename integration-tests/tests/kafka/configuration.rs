@@ -87,16 +87,6 @@ fn a_pipeline_that_cannot_start_is_pending_and_holds_up_no_other() {
 }
 
 #[test]
-fn a_deleted_control_topic_is_refused_rather_than_guessed_at() {
-    let mut rig = Rig::new(1, plain(), plain());
-    rig.start(1);
-    assert!(rig.replicas.remove(0).end(Signal::TERM).success());
-    kafka::cluster().delete(&[&rig.named("control")]).unwrap();
-    until("the topic is still there", || kafka::cluster().partitions(&rig.named("control")).is_err());
-    rig.run("run").expect(2, &["has no plan, so it is unknown which lane served"]);
-}
-
-#[test]
 fn without_kafka_a_replica_is_alive_but_not_ready_and_keeps_its_secrets() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut rig = Rig::new(1, plain(), plain());

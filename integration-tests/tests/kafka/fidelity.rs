@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
-use integration_tests::{Message, Rig, Signal, kafka, plain, until};
+use integration_tests::{Message, Rig, kafka, plain, until};
 use laneswitch::testing::Producer;
 use serde_json::json;
 
@@ -133,23 +133,4 @@ fn topics_are_created_with_the_right_settings_for_a_compacted_source() {
         assert_eq!(kafka::ends(&topic), [0; 3], "{topic}");
     }
     assert_eq!(kafka::cluster().settings(&rig.named("control")).unwrap()["cleanup.policy"], "compact");
-}
-
-#[test]
-fn a_record_that_kafka_refuses_stops_the_stream_at_its_offset_and_nothing_is_skipped() {
-    let mut rig = Rig::new(1, plain(), plain());
-    kafka::create(&rig.named("blue.in"), 1, &[("max.message.bytes", "10000")]);
-    let mut inputs = rig.inputs(0..3);
-    inputs[1].headers.push(("padding".into(), Some(vec![b'x'; 20_000])));
-    kafka::write(&rig.named("source"), inputs);
-    rig.add_replica();
-    rig.start_jobs();
-    rig.await_problem(&format!("at offset 1 of partition 0 to {}", rig.named("blue.in")));
-    rig.await_problem("max.message.bytes");
-    assert_eq!(kafka::await_records(&rig.named("sink"), 1).len(), 1);
-    assert!(rig.replicas.remove(0).end(Signal::TERM).success());
-
-    rig.add_replica();
-    rig.switch(json!({ "to": "green", "variant": "DY" }));
-    rig.require_clean(1);
 }

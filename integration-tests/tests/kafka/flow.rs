@@ -62,6 +62,30 @@ fn without_a_warm_up_such_a_lane_takes_over_and_can_be_left_again() {
 }
 
 #[test]
+fn partitions_that_are_added_during_a_switch_are_read_from_their_start_after_it() {
+    let mut rig = Rig::new(2, plain(), plain());
+    rig.add_replica();
+    rig.start_job("blue");
+    rig.send(0..20);
+    kafka::await_records(&rig.named("sink"), 20);
+    let id = rig.request(json!({ "to": "green", "variant": "WDY", "warmup": "1s" }));
+    rig.await_reason(&id, "green");
+    for topic in ["source", "sink"] {
+        kafka::cluster().grow(&rig.named(topic), 4).unwrap();
+        until("the topic has not grown", || kafka::cluster().partitions(&rig.named(topic)).unwrap() == 4);
+    }
+    rig.start_job("green");
+    rig.partitions = 4;
+    rig.send(20..100);
+    rig.await_end(&id, "completed");
+    for topic in ["green.in", "green.out"] {
+        until("a lane has not grown", || kafka::cluster().partitions(&rig.named(topic)).unwrap() == 4);
+    }
+    rig.start_job("green");
+    rig.require_clean(1);
+}
+
+#[test]
 fn added_partitions_are_read_from_their_start() {
     let mut rig = Rig::new(2, plain(), stamped());
     rig.pipeline()["start_from"] = json!("latest");

@@ -3,12 +3,14 @@
 mod pipeline;
 mod proposal;
 mod replay;
+mod skip;
 mod switch;
 
 pub use pipeline::{PipelineView, pipeline};
 pub use proposal::proposal;
 pub use replay::{ReplayView, replay};
 use serde::Serialize;
+pub use skip::{SkipView, skip};
 pub use switch::{SwitchView, switch};
 
 use crate::model::{Partition, Range};

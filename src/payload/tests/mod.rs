@@ -3,6 +3,7 @@
 mod apicurio;
 mod avro;
 mod json;
+mod properties;
 mod registry;
 
 use super::*;

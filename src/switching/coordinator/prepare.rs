@@ -9,7 +9,7 @@ use crate::switching::facts::{Flow, Mark};
 use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::warm_up::Warmth;
-use crate::switching::{fence, windows, words};
+use crate::switching::{fence, identity, windows, words};
 
 /// The longest that a fence on both lanes is put off for the old one's next commit.
 const BEAT: Duration = Duration::from_secs(2);
@@ -48,6 +48,7 @@ impl Try<'_> {
         if !lane.direct {
             next.enter(ledger);
         }
+        identity::record(&mut next, scene.facts)?;
         Ok(next)
     }
 
@@ -89,6 +90,9 @@ impl Try<'_> {
             self.relayed(memory)?;
         }
         self.not_ahead(&acks)?;
+        if let Some(topic) = identity::recreated(scene.plan, &new.lane, scene.facts)? {
+            return Ok(self.abort(&format!("{topic} was deleted and created again meanwhile")));
+        }
         let start = if attempt.by_window() { self.first_window(memory)? } else { scene.output_ends(new)? };
         // No drain begins while a sink partition has nobody to pass it.
         if attempt.variant.stop == Stop::Drain {

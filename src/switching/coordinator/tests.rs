@@ -86,6 +86,7 @@ impl World {
             Query::Partitions { .. } => Answer::Partitions(2),
             Query::StreamTimes { .. } => Answer::StreamTimes(self.stream_times.map(|ms| Some(Time(ms))).to_vec()),
             Query::Compacts { .. } => Answer::Compacts(false),
+            Query::Identity { topic } => Answer::Identity(topic.clone()),
             Query::Repartitions { .. } => Answer::Repartitions(self.repartitions.clone()),
             Query::Watermarks { mark: Mark::Start, .. } => Answer::Watermarks(vec![self.start, 0]),
             Query::Watermarks { topic, .. } => {

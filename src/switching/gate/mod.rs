@@ -48,8 +48,10 @@ pub enum Verdict {
     PassLate,
     /// A shadow result, one left over from another epoch, or another lane's window.
     Discard,
-    /// Its window end cannot be read.
+    /// Its window end cannot be read, or the sink has refused it.
     DeadLetter,
+    /// An operator has set it aside.
+    Skip,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -116,6 +118,13 @@ impl Gate {
             };
             (place.state.passages, place.tracks) = self.passes.iter().map(follow).unzip();
             (place.state.sequence, place.change) = (plan.sequence, Change::Urgent);
+            // Retention may have removed what is skipped, so the read must not have to begin there. A pass that is held
+            // has acknowledged its position as final.
+            for (index, pass) in self.passes.iter().enumerate().filter(|(_, pass)| !pass.held) {
+                if let Some(next) = pass.skipped.beyond(partition, place.state.passages[index].position.0) {
+                    place.advance(index, LaneOffset(next), pass, Change::Urgent);
+                }
+            }
         }
         Ok(())
     }
@@ -140,6 +149,15 @@ impl Gate {
         };
         let position = |Place { state, .. }: &Place| (state.partition, state.passages[index].position);
         self.places.values().filter(open).map(position).collect()
+    }
+
+    /// Passes over the next result of an open pass if it is skipped, and says whether it is. Ask before judging it.
+    pub fn handle_skipped(&mut self, index: usize, partition: Partition, offset: LaneOffset) -> bool {
+        let skipped = self.passes[index].skipped.beyond(partition, offset.0).is_some();
+        if skipped {
+            self.handle_end(index, partition, offset.next());
+        }
+        skipped
     }
 
     /// Judges the next result of an open pass. `None` means that it lies beyond the lane's end, and is not ours to judge.

@@ -5,6 +5,7 @@ mod choice;
 mod desk;
 mod replay;
 mod reset;
+mod skip;
 mod stateful;
 #[cfg(test)]
 mod tests;
@@ -15,8 +16,10 @@ pub use choice::Situation;
 pub use desk::{Decision, Desk, Setback};
 pub use replay::replay;
 pub use reset::reset;
+pub use skip::skip;
 
 use super::continuity::Continuity;
+use super::identity;
 use crate::model::{
     Attempt, Epoch, HISTORY_KEPT, HandOver, Hazard, Idempotency, Lane, LaneOffset, Ledger, Match, Measured, Plan,
     Request, Sequence, Sink, Source, SourceOffset, Stage, Start, Stop, Switch, SwitchState, Tenure, Terms, Time,
@@ -80,6 +83,8 @@ pub fn first(source: &str, origins: Vec<SourceOffset>, sink: &str, lane: Lane, m
         seals: Vec::new(),
         switches: Vec::new(),
         replay_reports: Vec::new(),
+        skips: Vec::new(),
+        identities: Vec::new(),
     }
 }
 
@@ -217,6 +222,9 @@ pub fn request(desk: Desk, request: &Request, id: &str) -> Decision<Grant> {
 /// Gives `next` a new attempt, under a fresh epoch.
 pub(super) fn begin(next: &mut Plan, to: &Lane, variant: Variant, terms: Terms) {
     next.epoch = next.epoch.next();
+    if !next.is_open(&to.name) {
+        identity::forget(next, to);
+    }
     next.attempt = Some(Attempt {
         stage: Stage::Gather,
         since: next.sequence,

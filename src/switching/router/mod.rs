@@ -22,7 +22,7 @@ use place::{Place, Track};
 use super::{Change, at};
 use crate::model::{
     Epoch, Fed, Feed, FeedAck, FeedState, Feeding, Lane, LaneAck, LaneOffset, Partition, Plan, Replay, Sequence,
-    SourceOffset, Stamp, Time,
+    Skipped, SourceOffset, Stamp, Time,
 };
 
 /// How many unfinished shadow copies a lane may have once it is ahead of the head: enough to try it on, and no more,
@@ -41,7 +41,7 @@ pub struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missed {
     Taken(Stamp),
-    /// The lane has had it, or reads the source itself.
+    /// The lane has had it or reads the source itself, or it is set aside.
     Skipped,
     /// It must stay the next of its partition.
     Left,
@@ -62,6 +62,7 @@ pub struct Router {
     replays: Vec<Arc<Replay>>,
     /// Whether the shared read must wait for one of them.
     syncing: bool,
+    skipped: Skipped,
 }
 
 impl Router {
@@ -79,7 +80,14 @@ impl Router {
         self.places.iter_mut().for_each(|(&partition, place)| place.apply(partition, &self.feeds, &plan.replays));
         self.replays = plan.replays.iter().cloned().map(Arc::new).collect();
         (self.overtaking, self.syncing) = (false, self.has_sync());
+        self.skipped = Skipped::of(&plan.skips, &plan.source.topic, Epoch::default());
         self.check_lead();
+        // Retention may have removed what is skipped, so the read must not have to begin there.
+        for (partition, head) in self.heads() {
+            if let Some(next) = self.skipped.beyond(partition, head.0).filter(|_| self.led) {
+                self.handle_end(partition, SourceOffset(next));
+            }
+        }
     }
 
     fn check_lead(&mut self) {
@@ -141,6 +149,9 @@ impl Router {
     /// The caller reads only while [`Router::takes_record`].
     pub fn handle_record(&mut self, input: Input, copies: &mut Vec<(usize, Stamp)>) {
         copies.clear();
+        if self.skipped.beyond(input.partition, input.offset.0).is_some() {
+            return self.handle_end(input.partition, input.offset.next());
+        }
         let Some(place) = self.places.get_mut(&input.partition) else { return };
         let head = place.head();
         for (index, feed) in self.feeds.iter().enumerate() {
@@ -179,6 +190,10 @@ impl Router {
             return Missed::Left;
         }
         if input.offset < place.tracks[feed].cursor.next {
+            return Missed::Skipped;
+        }
+        if self.skipped.beyond(input.partition, input.offset.0).is_some() {
+            self.handle_missed_end(feed, input.partition, input.offset.next());
             return Missed::Skipped;
         }
         if input.timestamp > ceiling || self.room[feed] <= 0 {

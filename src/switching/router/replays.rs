@@ -53,7 +53,10 @@ impl Router {
             Some(epoch) => found.filter(|stamp| stamp.is_live(epoch))?.offset,
             None => unseen.then_some(SourceOffset(offset))?,
         };
-        let place = self.places.get_mut(&partition).filter(|_| replay.wants(partition, input))?;
+        // An input that was fed before it was skipped may still come to harm, so a tally counts it.
+        let skipped = replay.pace != Pace::Tally && self.skipped.beyond(partition, input.0).is_some();
+        let wanted = replay.wants(partition, input) && !skipped;
+        let place = self.places.get_mut(&partition).filter(|_| wanted)?;
         let replayed = place.replays.iter_mut().find(|replayed| replayed.number == replay.number)?;
         if delivered.contains(partition, input) {
             replayed.skipped = Some(Span::widened(replayed.skipped, input));

@@ -1,0 +1,27 @@
+//! Makes sure that a role's positions still mean what they did, and explains one that does not.
+
+use super::RoleError;
+use super::pipeline::Pipeline;
+use crate::kafka::{KafkaError, Watermark};
+use crate::model::Plan;
+use crate::switching::identity;
+
+/// Fails if one of these topics is not the one that the plan knows by its name.
+pub fn verify(pipeline: &Pipeline, plan: &Plan, topics: &[&str]) -> Result<(), RoleError> {
+    for (topic, known) in topics.iter().filter_map(|&topic| Some((topic, identity::known(plan, topic)?))) {
+        if pipeline.shared.cluster.topic_id(topic)? != known {
+            return Err(RoleError::Recreated(topic.into()));
+        }
+    }
+    Ok(())
+}
+
+/// Names the offsets that retention has removed ahead of a read. Any other error stays as it is.
+pub fn explain(pipeline: &Pipeline, error: RoleError) -> RoleError {
+    let RoleError::Kafka(KafkaError::Gone { topic, partition, offset }) = &error else { return error };
+    let starts = pipeline.shared.cluster.watermarks(topic, partition + 1, Watermark::Start).unwrap_or_default();
+    match starts.last().filter(|start| *start > offset) {
+        Some(&to) => RoleError::Expired { topic: topic.clone(), partition: *partition, from: *offset, to },
+        None => error,
+    }
+}

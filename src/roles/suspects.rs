@@ -1,0 +1,94 @@
+//! Finds the one record that made Kafka refuse a batch, and remembers whether it is to become a dead letter.
+//!
+//! Each record of that batch gets a commit of its own. So all before the bad one get through, the error names it
+//! exactly, and retries write nothing twice.
+
+use std::ops::RangeInclusive;
+
+use super::RoleError;
+use super::pipeline::Pipeline;
+use crate::kafka::{BadRecord, KafkaError, Record};
+use crate::model::{Partition, Plan};
+
+#[derive(Default)]
+pub struct Suspects {
+    batch: Option<(Partition, RangeInclusive<i64>)>,
+    /// The record that has the open transaction to itself.
+    alone: Option<Place>,
+    /// With the cause to put in its dead letter.
+    condemned: Option<(Place, String)>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Place {
+    topic: String,
+    partition: Partition,
+    offset: i64,
+}
+
+impl Place {
+    fn of(record: Record) -> Self {
+        Place { topic: record.topic(), partition: record.partition(), offset: record.offset() }
+    }
+}
+
+impl Suspects {
+    pub fn include(&self, record: Record) -> bool {
+        let within = |(partition, offsets): &(Partition, RangeInclusive<i64>)| {
+            *partition == record.partition() && offsets.contains(&record.offset())
+        };
+        self.batch.as_ref().is_some_and(within)
+    }
+
+    /// Nothing else is uncommitted, and nothing will be written after this record before a commit.
+    pub fn handle_alone(&mut self, record: Record) {
+        self.alone = Some(Place::of(record));
+    }
+
+    /// Why this record is to become a dead letter, if it is.
+    pub fn cause(&self, record: Record) -> Option<&str> {
+        let (place, cause) = self.condemned.as_ref().filter(|(place, _)| place.offset == record.offset())?;
+        (*place == Place::of(record)).then_some(cause)
+    }
+
+    pub fn handle_committed(&mut self) {
+        let alone = self.alone.take();
+        self.condemned.take_if(|(place, _)| Some(&*place) == alone.as_ref());
+    }
+
+    /// Takes in any failure of the role. Gives the error to report, or none if the next try will get further.
+    pub fn handle_failure(&mut self, pipeline: &Pipeline, plan: Option<&Plan>, error: RoleError) -> Option<RoleError> {
+        let alone = self.alone.take();
+        let RoleError::Kafka(KafkaError::Unwritten { topic, partition, origins, cause, bad_record: Some(bad) }) =
+            &error
+        else {
+            return Some(error);
+        };
+        let batch = Some((*partition, origins.clone()));
+        let Some(place) = alone.filter(|place| batch == Some((place.partition, place.offset..=place.offset))) else {
+            if std::mem::replace(&mut self.batch, batch) == self.batch {
+                return Some(error);
+            }
+            tracing::warn!("writing one record at a time, after this failure: {error}");
+            return None;
+        };
+        let limit = || pipeline.shared.cluster.settings(topic).ok()?.remove("max.message.bytes");
+        let remedy = (*bad == BadRecord::TooLarge).then(|| {
+            let limit = limit().map(|bytes| format!(" from {bytes}")).unwrap_or_default();
+            format!(". Raise the topic's max.message.bytes{limit}, allowing for the header that laneswitch adds")
+        });
+        let Place { topic: from, partition, offset } = &place;
+        let why = format!(
+            "{topic} refuses the record at offset {offset} of {from} partition {partition}: {cause}{}",
+            remedy.unwrap_or_default()
+        );
+        // A lane that is only being tried is given up instead, since the lane that serves can take the record.
+        let owns = |plan: &Plan| *topic == plan.sink.topic || plan.tenures().any(|tenure| tenure.lane.input == *topic);
+        if pipeline.settings().dead_letters.is_none() || !plan.is_some_and(owns) {
+            return Some(RoleError::Poison { topic: topic.clone(), why });
+        }
+        tracing::warn!("making a dead letter, because {why}");
+        self.condemned = Some((place, why));
+        None
+    }
+}
