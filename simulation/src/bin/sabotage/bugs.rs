@@ -1,0 +1,95 @@
+//! The deliberate bugs. Each replaces one piece of text in one file.
+
+pub struct Bug {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub right: &'static str,
+    pub wrong: &'static str,
+}
+
+pub const BUGS: [Bug; 14] = [
+    Bug {
+        name: "the fence on the old lane is skipped",
+        file: "src/switching/coordinator/cut.rs",
+        right: "fence::drained(scene.facts, &acks, &plan.serving, Awaited::OldLane)?;",
+        wrong: "",
+    },
+    Bug {
+        name: "a fence stops one input short",
+        file: "src/switching/fence.rs",
+        right: "(*last)?.next().0 - at(",
+        wrong: "(*last)?.0 - at(",
+    },
+    Bug {
+        name: "a fence ends at the stable offset, below an open transaction",
+        file: "src/switching/coordinator/stages.rs",
+        right: "Mark::End",
+        wrong: "Mark::Stable",
+    },
+    Bug {
+        name: "a fence ignores repartition topics",
+        file: "src/switching/relay.rs",
+        right: "self.rounds == topics.len()",
+        wrong: "true",
+    },
+    Bug {
+        name: "a warm lane without stamps is not fenced",
+        file: "src/switching/coordinator/cut.rs",
+        right: "fence::drained(scene.facts, &acks, &attempt.new, Awaited::NewLane)?;",
+        wrong: "",
+    },
+    Bug {
+        name: "an immediate stop does not wait for the end nodes",
+        file: "src/switching/coordinator/cut.rs",
+        right: "scene.gates_applied(attempt.since)?;",
+        wrong: "",
+    },
+    Bug {
+        name: "the floor rises before the results are delivered",
+        file: "src/switching/floor.rs",
+        right: "position(q) >= Some(end)",
+        wrong: "position(q).is_some()",
+    },
+    Bug {
+        name: "a stamp of any epoch counts as live",
+        file: "src/model/stamp.rs",
+        right: " && self.epoch == epoch",
+        wrong: "",
+    },
+    Bug {
+        name: "live input does not wait for a sync",
+        file: "src/switching/router/mod.rs",
+        right: " && !self.syncing",
+        wrong: "",
+    },
+    Bug {
+        name: "the later of two rival proposals wins",
+        file: "src/switching/board.rs",
+        right: "if Some(sequence) <= unreadable",
+        wrong: "if Some(sequence) < unreadable",
+    },
+    Bug {
+        name: "both lanes own the window at the cut",
+        file: "src/switching/gate/mod.rs",
+        right: "end > pass.tenure.after",
+        wrong: "end >= pass.tenure.after",
+    },
+    Bug {
+        name: "a lane with state goes on from its horizon, and not from its cursor",
+        file: "src/switching/continuity.rs",
+        right: "self.position(ack).max(at(&horizons, partition).unwrap_or_default())",
+        wrong: "at(&horizons, partition).unwrap_or_default()",
+    },
+    Bug {
+        name: "a role acknowledges before it commits",
+        file: "simulation/src/replica/worker.rs",
+        right: "self.writer.producer.send_offsets(world, commits)?;",
+        wrong: "self.writer.producer.send_offsets(world, commits)?; shift.role.acknowledge(host);",
+    },
+    Bug {
+        name: "a role commits without its group's generation",
+        file: "simulation/src/replica/worker.rs",
+        right: "if !world.kafka.groups[R::GROUP].accepts(host.id, tenancy)",
+        wrong: "if false",
+    },
+];

@@ -1,0 +1,131 @@
+//! Watches every commit and every control record as it happens, and keeps the pipeline's true history.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::acknowledgements::Commits;
+use super::{Verdict, plans};
+use crate::kafka::ControlRecord;
+use crate::model::{Hazard, LaneOffset, Plan, Sequence, Stage, Stop, Tenure};
+use crate::switching::words;
+use crate::world::{World, say};
+
+pub struct Referee {
+    plan: Rc<Plan>,
+    commits: Commits,
+    /// Every tenure that was committed, oldest first.
+    pub(super) reigns: Vec<Reign>,
+    /// For each switch, the hazards that its request accepted.
+    pub(super) accepted: BTreeMap<String, Vec<Hazard>>,
+    /// For each skip, the plan that brought it.
+    pub(super) skipped_at: BTreeMap<String, Sequence>,
+    /// Each lane's name, with where its input ended whenever its job started afresh.
+    pub(super) fresh_starts: Vec<(String, Vec<LaneOffset>)>,
+}
+
+pub(super) struct Reign {
+    pub tenure: Tenure,
+    /// The hazards that its request accepted.
+    pub accepted: Vec<Hazard>,
+    /// If it was stopped in the middle of its drain, how far the source could be read when that was asked for.
+    pub abandoned_at: Vec<i64>,
+}
+
+impl Referee {
+    pub fn new(plan: Rc<Plan>) -> Self {
+        let reigns = vec![Reign { tenure: plan.serving.clone(), accepted: Vec::new(), abandoned_at: Vec::new() }];
+        let (commits, accepted, skipped_at, fresh_starts) = Default::default();
+        Referee { plan, commits, reigns, accepted, skipped_at, fresh_starts }
+    }
+
+    /// Of the proposals with the latest sequence number, the first in the log.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn observe(&mut self, world: &mut World) -> Verdict {
+        std::mem::take(&mut world.kafka.news).iter().try_for_each(|commit| self.commits.handle_commit(commit))?;
+        for record in std::mem::take(&mut world.kafka.control.news) {
+            match record {
+                ControlRecord::Presence(name, Some(presence)) => self.commits.handle_presence(&name, &presence)?,
+                ControlRecord::Plan(key, Some(plan)) if plan.sequence > self.plan.sequence => {
+                    say!(world, format!("PLAN {}", plan.sequence), "{}  [{key}]", describe(&self.plan, &plan));
+                    let before = std::mem::replace(&mut self.plan, plan.clone());
+                    self.record(world, &before, &plan);
+                    plans::follows(&before, &plan)?;
+                    plans::tried(&world.kafka, &before, &plan)?;
+                    plans::accepted(&plan, &self.accepted)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, world: &mut World, before: &Plan, plan: &Plan) {
+        let attempt = plan.attempt.as_ref().filter(|attempt| attempt.stage == Stage::Gather);
+        if let Some((attempt, switch)) = attempt.zip(plan.unfinished()) {
+            self.accepted.insert(switch.id.clone(), attempt.terms.accept.clone());
+        }
+        if let Some(attempt) = plan.attempt.as_ref().filter(|_| plan.serving.epoch != before.serving.epoch) {
+            self.reigns.push(Reign {
+                tenure: plan.serving.clone(),
+                accepted: attempt.terms.accept.clone(),
+                abandoned_at: Vec::new(),
+            });
+            let state = match &attempt.new.lane {
+                lane if lane.direct => "commits to a direct lane",
+                lane if lane.windows.is_some() => "commits to windows",
+                lane if lane.aggregate.is_some() => "commits to an aggregate",
+                _ => "commits to a stateless lane",
+            };
+            world.tally.count(state, attempt.variant);
+        }
+        for reign in &mut self.reigns {
+            let stop = |plan: &Plan| {
+                plan.leaving.iter().find(|old| old.tenure.epoch == reign.tenure.epoch).map(|old| old.stop)
+            };
+            if (stop(before), stop(plan)) == (Some(Stop::Drain), Some(Stop::Immediate)) {
+                reign.abandoned_at = world.asked_at.get(&plan.switches[0].id).cloned().unwrap_or_default();
+            }
+        }
+        for skip in &plan.skips {
+            self.skipped_at.entry(skip.id.clone()).or_insert(plan.sequence);
+        }
+        let reset = plan.ledgers.first().filter(|ledger| ledger.since > plan.epoch && !before.ledgers.contains(ledger));
+        self.fresh_starts.extend(reset.map(|ledger| (ledger.lane.name.clone(), ledger.inputs_from.clone())));
+    }
+}
+
+fn describe(before: &Plan, plan: &Plan) -> String {
+    let offsets = |offsets: &[LaneOffset]| format!("{:?}", offsets.iter().map(|offset| offset.0).collect::<Vec<_>>());
+    let tenure = |Tenure { lane, epoch, start, after, .. }: &Tenure| {
+        let after = lane.windows.as_ref().map(|_| format!(" after {}", after.0));
+        format!("{}@{epoch} from {}{}", lane.name, offsets(start), after.unwrap_or_default())
+    };
+    let mut parts = vec![format!("{} serves", tenure(&plan.serving))];
+    parts.extend(plan.leaving.iter().map(|old| format!("{} leaves up to {}", tenure(&old.tenure), offsets(&old.end))));
+    parts.extend(plan.attempt.iter().map(|a| format!("{} to {} at {:?}", a.variant, tenure(&a.new), a.stage)));
+    for replay in &plan.replays {
+        let ranges = replay.ranges.iter().map(|range| format!("{}:{}..{}", range.partition, range.from, range.to));
+        parts.push(format!("{:?} replay of {} {}", replay.pace, replay.topic, words::list(ranges)));
+    }
+    for switch in &plan.switches {
+        let was = before.switches.iter().find(|was| was.id == switch.id);
+        if was.is_none_or(|was| was.state != switch.state) {
+            parts.push(format!("{} is {}", switch.id, switch.state.name()));
+        }
+        parts.extend(switch.notes.iter().filter(|note| was.is_none_or(|was| !was.notes.contains(note))).cloned());
+        for incident in switch.incidents.iter().filter(|found| was.is_none_or(|was| !was.incidents.contains(found))) {
+            let (range, topic) = (incident.range, incident.topic.as_ref().unwrap_or(&plan.source.topic));
+            parts.push(format!(
+                "{} in {topic} {}:{}..{}",
+                incident.hazard.name(),
+                range.partition,
+                range.from,
+                range.to
+            ));
+        }
+    }
+    parts.join("; ")
+}

@@ -1,0 +1,92 @@
+//! The large faults of a storm. Each lands between any two steps of whatever it meets.
+
+use crate::model::Time;
+use crate::run::Cast;
+use crate::scenario::{Kind, SINK, SOURCE};
+use crate::world::{World, say};
+
+/// Long enough, now and then, to outlast a session and a transaction.
+fn spell(world: &mut World) -> Time {
+    let longest = world.dice.pick(&[500, 3000, 3000, 14_000]);
+    world.soon(50..=longest)
+}
+
+pub fn strike(world: &mut World, cast: &mut Cast) {
+    let fault = match world.dice.within(0..=15) {
+        0..=7 if cast.replicas.is_empty() => return,
+        0..=7 => on_replica(world, cast),
+        8..=12 => on_job(world, cast),
+        _ => on_kafka(world, cast),
+    };
+    world.tally.count("faults", fault);
+}
+
+fn on_replica(world: &mut World, cast: &mut Cast) -> &'static str {
+    let coordinator = cast.replicas.iter().position(|replica| replica.coordinates()).filter(|_| world.dice.one_in(3));
+    let (index, until) = (coordinator.unwrap_or(world.dice.index(cast.replicas.len())), spell(world));
+    let (replica, span) = (&mut cast.replicas[index], until.since(world.now));
+    match world.dice.within(0..=7) {
+        0..=2 => {
+            say!(world, "FAULT", "{} is killed", replica.host.name);
+            cast.replicas.remove(index);
+            cast.starts.push(world.soon(0..=3000));
+            "crash"
+        }
+        3..=5 => {
+            say!(world, "FAULT", "{} freezes for {span:?}", replica.host.name);
+            replica.frozen_until = until;
+            "freeze"
+        }
+        6 => {
+            say!(world, "FAULT", "{} hears nothing of the control topic for {span:?}", replica.host.name);
+            replica.host.deaf_until = until;
+            "late control topic"
+        }
+        _ => {
+            say!(world, "FAULT", "{} is told to stop", replica.host.name);
+            if !std::mem::replace(&mut replica.host.stopping, true) {
+                cast.starts.push(world.soon(0..=1000));
+            }
+            "restart"
+        }
+    }
+}
+
+fn on_job(world: &mut World, cast: &mut Cast) -> &'static str {
+    let (index, until) = (world.dice.index(cast.jobs.len()), spell(world));
+    let (job, span) = (&mut cast.jobs[index], until.since(world.now));
+    let fault = world.dice.pick(&["slow job", "frozen job", "crashed job", "dead job"]);
+    match fault {
+        "slow job" => job.slow_until = until,
+        "frozen job" => job.halt(until, false),
+        "crashed job" => job.halt(until, true),
+        _ => job.halt(Time::LAST, true),
+    }
+    let span = if fault == "dead job" { "good".into() } else { format!("{span:?}") };
+    say!(world, "FAULT", "{} has a {fault} for {span}", job.habits.lane.name);
+    fault
+}
+
+fn on_kafka(world: &mut World, cast: &Cast) -> &'static str {
+    let fault = match world.dice.within(0..=5) {
+        0 => {
+            world.kafka.down_until = spell(world).max(world.kafka.down_until);
+            "outage"
+        }
+        1 if cast.scenario.kind != Kind::Windows => {
+            let topic = world.dice.pick(&[SOURCE, SINK]);
+            world.kafka.provide(topic, world.kafka.logs(topic).len() as i32 + 1);
+            if topic == SOURCE { "new source partition" } else { "new sink partition" }
+        }
+        1..=3 => {
+            world.kafka.groups[world.dice.index(2)].rebalance();
+            "rebalance"
+        }
+        _ => {
+            world.kafka.control.compact();
+            "compaction"
+        }
+    };
+    say!(world, "FAULT", "{fault}");
+    fault
+}

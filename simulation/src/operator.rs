@@ -1,0 +1,120 @@
+//! An operator who asks for anything at any time, of any replica.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::kafka::ControlRecord;
+use crate::model::{
+    HandOver, Hazard, Lane, Match, Plan, Range, ReplayRequest, Request, Reset, SkipRequest, Start, Variant, Wanted,
+    WarmUp,
+};
+use crate::replica::{self, Ask};
+use crate::run::Cast;
+use crate::scenario::{Kind, SOURCE};
+use crate::switching::board::Board;
+use crate::switching::planner::{self, Situation};
+use crate::world::{World, say};
+
+/// No request's timeout is longer.
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// `plan` is the latest in the log, which the replica may not have seen yet.
+pub fn act(world: &mut World, cast: &mut Cast, plan: &Plan) {
+    if cast.replicas.is_empty() {
+        return;
+    }
+    let (index, lane) = (world.dice.index(cast.replicas.len()), world.dice.index(cast.file.len()));
+    let stateless = cast.scenario.kind == Kind::Stateless;
+    let ask = match (world.dice.within(0..=19), plan.unfinished()) {
+        (0..=2, Some(switch)) => Ask::Abort(switch.id.clone()),
+        (3, _) => return reset(world, cast, lane),
+        (4, _) => return redeclare(world, cast, plan, lane),
+        (5 | 6, _) if stateless => Ask::Replay(replay(world, plan)),
+        (7, _) if stateless && world.dice.one_in(3) => {
+            Ask::Skip(SkipRequest { topic: None, range: recent_range(world), actor: String::new(), reason: None })
+        }
+        _ => Ask::Switch(switch(world, &cast.file, plan)),
+    };
+    cast.replicas[index].ask(ask);
+}
+
+fn switch(world: &mut World, file: &[Lane], plan: &Plan) -> Request {
+    let others: Vec<_> = file.iter().filter(|lane| lane.name != plan.serving.lane.name).collect();
+    let (dice, troubled) = (&mut world.dice, plan.attempt.is_some() || plan.has_loose_ends());
+    let stays = dice.one_in(if troubled { 3 } else { 30 });
+    let to = if stays { &plan.serving.lane } else { dice.pick(&others) };
+    // Few variants suit a lane with state, and the others would only be refused.
+    let (situation, mut variants) = (Situation::of(plan, &Board::default(), to, world.now), Variant::all());
+    let fussy = !dice.one_in(10) && variants.iter().any(|&variant| situation.objection(variant).is_none());
+    variants.retain(|&variant| !fussy || situation.objection(variant).is_none());
+    let variant = (!dice.one_in(5)).then(|| dice.pick(&variants));
+    let mut millis = |choices: &[u64], fits: bool| Some(Duration::from_millis(dice.pick(choices))).filter(|_| fits);
+    let warmup = millis(&[0, 0, 400], variant.is_some_and(|variant| variant.warm_up != WarmUp::None));
+    let delays = variant.is_some_and(|variant| variant.start == Start::Delayed && variant.hand_over != HandOver::Sync);
+    let (delay, timeout) = (millis(&[0, 300, 2000], delays), millis(&[1500, 5000, 20_000], true));
+    let accepts = dice.pick(&[0, 500, 1000, 1000]);
+    Request {
+        to: to.name.clone(),
+        variant,
+        warmup,
+        delay: delay.filter(|_| dice.one_in(2)),
+        timeout,
+        accept: Hazard::ALL.into_iter().filter(|_| dice.per_mille(accepts)).collect(),
+        supersede: !dice.one_in(4),
+        ..Request::default()
+    }
+}
+
+fn replay(world: &mut World, plan: &Plan) -> ReplayRequest {
+    let wanted = match plan.switches.iter().find(|switch| switch.lost().next().is_some()) {
+        Some(switch) if !world.dice.one_in(4) => Wanted::LossOf(switch.id.clone()),
+        _ => Wanted::Range { topic: None, range: recent_range(world) },
+    };
+    // That tells the checks whose loss it was for.
+    let actor = if let Wanted::LossOf(id) = &wanted { id.clone() } else { String::new() };
+    ReplayRequest { wanted, accept: Vec::new(), reason: None, actor, idempotency: None }
+}
+
+fn recent_range(world: &mut World) -> Range {
+    let logs = world.kafka.logs(SOURCE);
+    let partition = world.dice.index(logs.len());
+    let to = logs[partition].stable() - world.dice.within(0..=5);
+    Range { partition: partition as i32, from: to - world.dice.within(1..=3), to }
+}
+
+/// Follows the manual: the job is stopped and emptied, the lane is reset, and the job is started.
+pub fn reset(world: &mut World, cast: &mut Cast, lane: usize) {
+    let current = cast.replicas.iter().find(|replica| replica.host.is_current(world));
+    let request = Reset { lane: cast.file[lane].name.clone(), state_at: None };
+    let Some(host) = current.map(|replica| &replica.host).filter(|_| !world.is_down()) else { return };
+    if replica::decide_at_once(world, host, &cast.jobs, |desk| planner::reset(desk, &request)).is_err() {
+        return;
+    }
+    say!(world, "operator", "resets {}", request.lane);
+    world.tally.count("operations", "reset");
+    cast.jobs[lane].start_afresh(world);
+    let wipe = replica::decide_at_once(world, host, &cast.jobs, |desk| planner::reset(desk, &request));
+    let wipe = wipe.expect("stopping a job changes nothing that a reset depends on");
+    let (plan, input) = (wipe.plan, wipe.input);
+    world.kafka.control.append(ControlRecord::Plan(format!("{}/reset", plan.sequence), Some(Rc::new(plan))));
+    if let Some((topic, ends)) = input {
+        let topic = world.kafka.topic(&topic);
+        (0..).zip(ends).for_each(|(partition, end)| world.kafka.log_mut(topic, partition).start = end.0);
+    }
+}
+
+/// Has the file claim stamps for an idle lane whose job copies them, or stop claiming them.
+fn redeclare(world: &mut World, cast: &mut Cast, plan: &Plan, index: usize) {
+    let lane = &mut cast.file[index];
+    let idle = plan.lanes_in_use().all(|used| used.name != lane.name);
+    if idle && cast.jobs[index].habits.copies_stamps && !lane.has_state() {
+        lane.results.matching = if lane.results.matching == Match::None { Match::Header } else { Match::None };
+        say!(world, "operator", "declares `match: {:?}` for {}", lane.results.matching, lane.name);
+        world.tally.count("operations", "reload");
+    }
+}
+
+/// The file as a replica can take it: a change to a lane in use is refused, and so put back.
+pub fn admissible(file: &[Lane], plan: &Plan) -> Vec<Lane> {
+    file.iter().map(|lane| plan.lanes_in_use().find(|used| used.name == lane.name).unwrap_or(lane).clone()).collect()
+}

@@ -1,0 +1,109 @@
+//! Carries out the plan's replays: reads the delivered set, and then copies the range.
+
+use std::sync::Arc;
+
+use super::pre::stamped;
+use super::worker::{Setback, Writer};
+use crate::kafka::{Event, Reader, Topic};
+use crate::model::{Range, Replay};
+use crate::switching::delivered::DeliveredSet;
+use crate::switching::router::Router;
+use crate::world::World;
+
+#[derive(Default)]
+pub struct Replayer(Option<Task>);
+
+struct Task {
+    replay: Arc<Replay>,
+    ranges: Vec<Range>,
+    delivered: DeliveredSet,
+    results: Reader,
+    inputs: Reader,
+}
+
+fn read(world: &World, topic: &str, ranges: &[Range]) -> Reader {
+    let mut reader = Reader::new(world.kafka.topic(topic));
+    reader.follow(ranges.iter().map(|range| (range.partition, range.from)));
+    reader
+}
+
+impl Replayer {
+    /// `lead` is the input of the lane that leads.
+    pub fn pump(
+        &mut self,
+        world: &mut World,
+        router: &mut Router,
+        lead: Option<Topic>,
+        writer: &mut Writer,
+    ) -> Result<(), Setback> {
+        let Some(replay) = router.replay().cloned() else { return Ok(()) };
+        // A failure to read has it start again from what the router knows.
+        self.0.take_if(|task| task.replay.number != replay.number || world.fails());
+        let task = self.0.get_or_insert_with(|| {
+            let (ranges, stretch) = (router.rest(&replay), replay.delivered.clone());
+            let partitions = ranges.iter().map(|range| range.partition);
+            let delivered = stretch.as_ref().map(|stretch| DeliveredSet::new(stretch, partitions)).unwrap_or_default();
+            let inputs = read(world, &replay.topic, &ranges);
+            let results =
+                stretch.map_or_else(|| inputs.clone(), |stretch| read(world, &stretch.topic, &stretch.ranges));
+            Task { replay, ranges, delivered, results, inputs }
+        });
+        if task.delivered.is_whole() {
+            return task.copy(world, router, lead, writer);
+        }
+        task.learn(world);
+        Ok(())
+    }
+}
+
+impl Task {
+    fn learn(&mut self, world: &World) {
+        for partition in self.results.partitions() {
+            while let Some(event) = self.results.peek(&world.kafka, partition) {
+                self.results.advance(partition, &event);
+                let done = match event {
+                    Event::End(offset) => self.delivered.handle_end(partition, offset),
+                    Event::Record(offset, result) => self.delivered.handle_result(partition, offset, result.stamp),
+                };
+                if done {
+                    self.results.stop(partition);
+                }
+            }
+        }
+    }
+
+    fn copy(
+        &mut self,
+        world: &mut World,
+        router: &mut Router,
+        lead: Option<Topic>,
+        writer: &mut Writer,
+    ) -> Result<(), Setback> {
+        let (replay, mut room) = (&*self.replay, router.replay_room(&self.replay));
+        for &range @ Range { partition, .. } in &self.ranges {
+            for _ in 0..world.dice.within(0..=20) {
+                let Some(event) = self.inputs.peek(&world.kafka, partition) else { break };
+                let next = match event {
+                    Event::End(offset) => {
+                        router.handle_replay_end(replay, range, offset);
+                        offset
+                    }
+                    Event::Record(..) if room <= 0 => return Ok(()),
+                    Event::Record(offset, record) => {
+                        let stamp = router.handle_replayed(replay, range, offset, record.stamp, &self.delivered);
+                        if let Some((stamp, lead)) = stamp.zip(lead) {
+                            writer.copy(world, (lead, partition), stamped(record, stamp))?;
+                            room -= 1;
+                        }
+                        offset + 1
+                    }
+                };
+                self.inputs.advance(partition, &event);
+                if next >= range.to {
+                    self.inputs.stop(partition);
+                }
+            }
+        }
+        Ok(())
+    }
+}

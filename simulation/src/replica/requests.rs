@@ -1,0 +1,104 @@
+//! Carries out an operator's request.
+
+use std::fmt;
+
+use super::Host;
+use super::answers::{self, Inquiry};
+use crate::job::Job;
+use crate::kafka::Log;
+use crate::model::{ReplayRequest, Request, SkipRequest, Wanted};
+use crate::scenario::SOURCE;
+use crate::switching::facts::{Facts, Query};
+use crate::switching::planner::{self, Decision, Desk, Grant, Refusal, Setback};
+use crate::world::{World, say};
+
+pub enum Ask {
+    Switch(Request),
+    Abort(String),
+    Replay(ReplayRequest),
+    Skip(SkipRequest),
+}
+
+pub struct Asking {
+    ask: Ask,
+    /// With the id that it gets.
+    inquiry: Option<(Inquiry, String)>,
+}
+
+impl Asking {
+    pub fn new(ask: Ask) -> Self {
+        Asking { ask, inquiry: None }
+    }
+
+    /// Says whether it is over. A proposal that loses is not made again.
+    pub fn tick(&mut self, world: &mut World, host: &mut Host, jobs: &[Job]) -> bool {
+        let (inquiry, id) = self.inquiry.get_or_insert_with(|| {
+            let id = format!("#{}", world.asked_at.len() + 1);
+            world.asked_at.insert(id.clone(), world.kafka.logs(SOURCE).iter().map(Log::stable).collect());
+            (Inquiry::new(world, host), id)
+        });
+        let decided = inquiry.pursue(world, jobs, |now, board, facts| {
+            let plan = board.plan().expect("the first plan is there before any replica");
+            let desk = Desk { plan, board, lanes: host.lanes(), paced: &[], facts, now };
+            let decision = match &self.ask {
+                Ask::Switch(request) => planner::request(desk, request, id),
+                Ask::Abort(id) => planner::abort(plan, id, "the operator", now).map_err(Setback::from),
+                Ask::Replay(request) => planner::replay(desk, request, id),
+                Ask::Skip(request) => planner::skip(desk, request, id),
+            };
+            settled(decision)
+        });
+        match decided {
+            None => return false,
+            Some(Ok(Grant { plan, .. })) => {
+                say!(world, host.name, "grants {}", self.ask);
+                plan.map(|plan| host.propose(world, plan));
+            }
+            Some(Err(refusal)) => say!(world, host.name, "refuses {}: {refusal}", self.ask),
+        }
+        true
+    }
+}
+
+/// For a decision during which nothing else happens.
+pub fn decide_at_once<T>(
+    world: &mut World,
+    host: &Host,
+    jobs: &[Job],
+    decide: impl Fn(Desk) -> Decision<T>,
+) -> Result<T, Refusal> {
+    let (mut facts, now) = (Facts::default(), host.now(world));
+    loop {
+        let desk = Desk { plan: host.plan(), board: &host.board, lanes: host.lanes(), paced: &[], facts: &facts, now };
+        match settled(decide(desk)) {
+            Ok(decided) => return decided,
+            Err(query) => facts.learn(query.clone(), Ok(answers::answer(world, jobs, &query))),
+        }
+    }
+}
+
+fn settled<T>(decision: Decision<T>) -> Result<Result<T, Refusal>, Query> {
+    match decision {
+        Ok(decided) => Ok(Ok(decided)),
+        Err(Setback::Refused(refusal)) => Ok(Err(refusal)),
+        Err(Setback::Ask(query)) => Err(query),
+    }
+}
+
+impl fmt::Display for Ask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Ask::Switch(Request { to, variant, accept, supersede, .. }) => {
+                let variant = variant.map_or("auto".into(), |variant| variant.to_string());
+                write!(f, "a switch to {to} by {variant}, accepting {accept:?}")?;
+                f.write_str(if *supersede { ", superseding" } else { "" })
+            }
+            Ask::Abort(id) => write!(f, "an abort of {id}"),
+            Ask::Replay(ReplayRequest { wanted: Wanted::LossOf(id), .. }) => write!(f, "a replay of what {id} lost"),
+            Ask::Replay(ReplayRequest { wanted: Wanted::Range { range, .. }, .. }) => {
+                write!(f, "a replay of {range:?}")
+            }
+            Ask::Skip(SkipRequest { range, .. }) => write!(f, "a skip of {range:?}"),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! What a seed fixes before anything runs: the pipeline, its jobs, and how rough the storm is.
+
+use std::fmt;
+
+use crate::model::{Aggregate, Delivery, Lane, Match, PerInput, Results, Windows};
+use crate::world::{Dice, Weather};
+
+pub const SOURCE: &str = "source";
+pub const SINK: &str = "sink";
+pub const KEYS: u8 = 6;
+/// Each partition's timestamps are out of order by no more than this.
+pub const GRACE_MS: i64 = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Stateless,
+    Aggregate,
+    /// Some lanes count, and the others have no state.
+    Mixed,
+    Windows,
+}
+
+pub struct Scenario {
+    pub kind: Kind,
+    pub delivery: Delivery,
+    pub sources: i32,
+    pub sinks: i32,
+    pub replicas: usize,
+    /// The first one serves first.
+    pub jobs: Vec<Habits>,
+    /// Whether some keys have no result, and whether some have two.
+    pub filters: bool,
+    pub repeats: bool,
+    pub inputs_per_second: i64,
+    /// Whether the source has transactions, aborted records and gaps.
+    pub ragged_source: bool,
+    pub max_in_flight: i64,
+    pub session_ms: i64,
+    pub transaction_ms: i64,
+    pub storm_ms: i64,
+    /// The mean time between two of the large faults. `None` is none of them.
+    pub fault_every_ms: Option<i64>,
+    pub weather: Weather,
+}
+
+/// A lane, and how its job really behaves.
+#[derive(Clone)]
+pub struct Habits {
+    pub lane: Lane,
+    pub engine: Engine,
+    pub commit_ms: i64,
+    pub copies_stamps: bool,
+    pub shuffles: bool,
+    pub repartitions: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// It writes at once, and commits its offsets later.
+    Plain,
+    /// Its offsets are part of its transactions.
+    Streams,
+    /// It commits its offsets after its transaction, and only once a poll has ended.
+    Flink,
+}
+
+impl Scenario {
+    pub fn draw(dice: &mut Dice) -> Self {
+        use Kind::{Aggregate, Mixed, Stateless, Windows};
+        let kind = dice.pick(&[Stateless, Stateless, Stateless, Stateless, Aggregate, Mixed, Windows, Windows]);
+        let (lossy, repeats) = (kind == Stateless && dice.one_in(8), kind == Stateless && dice.one_in(4));
+        let names = &["blue", "green", "red"][..dice.within(2..=3) as usize];
+        let shuffles = dice.one_in(2);
+        Scenario {
+            kind,
+            delivery: if lossy { Delivery::AtLeastOnce } else { Delivery::ExactlyOnce },
+            sources: dice.within(1..=3) as i32,
+            sinks: dice.within(1..=3) as i32,
+            replicas: dice.within(1..=3) as usize,
+            jobs: names.iter().map(|name| Habits::draw(dice, name, kind, shuffles, repeats)).collect(),
+            filters: kind == Stateless && dice.one_in(2),
+            repeats,
+            inputs_per_second: dice.pick(if kind == Windows { &[15, 30] } else { &[1, 10, 30] }),
+            ragged_source: dice.one_in(3),
+            max_in_flight: dice.pick(&[6, 40, 1000, 1000]),
+            session_ms: dice.pick(&[1000, 2500, 8000]),
+            transaction_ms: dice.pick(&[2000, 4000, 10_000]),
+            storm_ms: dice.within(8000..=30_000),
+            fault_every_ms: dice.pick(&[None, Some(1500), Some(3000), Some(6000)]),
+            weather: Weather {
+                hesitation: dice.pick(&[50, 200, 400]),
+                errors: dice.pick(&[0, 0, 3, 15]),
+                delays: dice.pick(&[0, 10, 60]),
+                echoes: dice.pick(&[0, 30]),
+            },
+        }
+    }
+
+    /// How many results a job without windows gives for an input with this key.
+    pub fn results_for(&self, key: u8) -> u8 {
+        match key {
+            0 if self.filters => 0,
+            1 | 2 if self.repeats => 2,
+            _ => 1,
+        }
+    }
+}
+
+impl Habits {
+    fn draw(dice: &mut Dice, name: &str, kind: Kind, shuffles: bool, repeats: bool) -> Self {
+        let counts = kind == Kind::Aggregate || (kind == Kind::Mixed && dice.one_in(2));
+        let (size_ms, slide_ms) = dice.pick(&[(1000, 1000), (1000, 1000), (500, 500), (2000, 2000), (2000, 500)]);
+        let windows =
+            (kind == Kind::Windows).then(|| Windows { size_ms, slide_ms, grace_ms: GRACE_MS, end: "/end".into() });
+        let (copies_stamps, direct) = (windows.is_none() && !dice.one_in(3), windows.is_some() && dice.one_in(5));
+        let matching = match (&windows, copies_stamps && !counts) {
+            (Some(_), _) => Match::Window,
+            (None, true) => Match::Header,
+            (None, false) => Match::None,
+        };
+        let per_input = if repeats || dice.one_in(6) { PerInput::Many } else { PerInput::One };
+        let engine = dice.pick(&[Engine::Plain, Engine::Streams, Engine::Flink]);
+        Habits {
+            engine,
+            commit_ms: dice.pick(&[100, 300, 1000]),
+            copies_stamps,
+            shuffles: shuffles && kind == Kind::Stateless,
+            repartitions: engine == Engine::Streams && windows.is_none() && dice.one_in(2),
+            lane: Lane {
+                name: name.into(),
+                input: if direct { SOURCE.into() } else { format!("{name}.in") },
+                output: format!("{name}.out"),
+                group: format!("{name}.job"),
+                results: Results { matching, per_input, ..Results::default() },
+                side_effects: kind == Kind::Stateless && dice.one_in(20),
+                revision: None,
+                aggregate: counts.then_some(Aggregate { history_ms: None }),
+                windows,
+                direct,
+            },
+        }
+    }
+
+    /// The topic through which it passes records on to itself.
+    pub fn repartition(&self) -> Option<String> {
+        self.repartitions.then(|| format!("{}-by-key-repartition", self.lane.group))
+    }
+}
+
+impl fmt::Display for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Scenario { kind, delivery, sources, sinks, replicas, inputs_per_second, max_in_flight, .. } = self;
+        writeln!(f, "{kind:?}, {delivery:?}, {replicas} replicas, {sources} source and {sinks} sink partitions")?;
+        writeln!(f, "{inputs_per_second} inputs a second, at most {max_in_flight} in flight, {:?}", self.weather)?;
+        writeln!(f, "sessions end after {} ms, and transactions after {} ms", self.session_ms, self.transaction_ms)?;
+        self.jobs.iter().try_for_each(|Habits { lane, engine, commit_ms, shuffles, repartitions, .. }| {
+            let Results { matching, per_input, .. } = lane.results;
+            write!(f, "{}: {engine:?}, commits every {commit_ms} ms, match {matching:?}, {per_input:?}", lane.name)?;
+            lane.windows
+                .iter()
+                .try_for_each(|own| write!(f, ", windows of {} ms every {}", own.size_ms, own.slide_ms))?;
+            let traits = [
+                (lane.aggregate.is_some(), "counts"),
+                (lane.direct, "direct"),
+                (lane.side_effects, "side effects"),
+                (*shuffles, "shuffles"),
+                (*repartitions, "repartitions"),
+            ];
+            traits.iter().filter(|(has, _)| *has).try_for_each(|(_, what)| write!(f, ", {what}"))?;
+            writeln!(f)
+        })
+    }
+}
