@@ -7,7 +7,8 @@ kafka:
     - ${KAFKA_BROKERS:-localhost:9092}
   properties: # any librdkafka property that does not break a guarantee
     compression.type: lz4
-    # security.protocol: SASL_SSL
+    # security.protocol: SASL_SSL # docs/security.md has the other ways to log in
+    # ssl.ca.location: /run/secrets/kafka-ca.pem
     # sasl.mechanism: SCRAM-SHA-512
     # sasl.username: laneswitch
     # sasl.password: ${file:/run/secrets/kafka-password}
@@ -20,7 +21,15 @@ kafka:
 
 http:
   listen: 127.0.0.1:8080
-  insecure: false # must be true to listen beyond loopback, since the API has no authentication
+  # tls:                         # both files are reloaded when they change
+  #   certificate_file: /run/secrets/tls.crt
+  #   key_file: /run/secrets/tls.key
+  # tokens:                      # bearer tokens for /v1
+  #   - name: ci                 # recorded as the actor
+  #     token: ${CI_TOKEN}
+  #     role: operator           # or viewer, which may only read and ask for plans
+  #     pipelines: [orders]      # default: all
+  insecure: false # must be true to listen beyond loopback with no tokens
 
 schema_registry: # only where a window end must be read from Avro
   url: http://localhost:8081

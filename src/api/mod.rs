@@ -1,5 +1,7 @@
 //! The REST API. Any replica answers any request.
 
+mod access;
+mod connections;
 mod problem;
 mod request;
 mod routes;
@@ -21,7 +23,7 @@ pub struct Server {
 
 impl Server {
     pub fn start(replica: Arc<Replica>) -> std::io::Result<Self> {
-        let listener = TcpListener::bind(replica.settings().listen)?;
+        let listener = TcpListener::bind(replica.settings().http.listen)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let runtime =
@@ -30,7 +32,7 @@ impl Server {
             let _within = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        runtime.spawn(axum::serve(listener, routes::router(replica)).into_future());
+        runtime.spawn(connections::serve(listener, replica));
         Ok(Server { address, runtime: Some(runtime) })
     }
 }

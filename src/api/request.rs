@@ -3,25 +3,46 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use axum::body::Bytes;
+use axum::extract::FromRequest;
 use axum::http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::connections::PATIENCE;
 use super::problem::Problem;
 use crate::config;
 use crate::model::{
     Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Reset, SkipRequest, SourceOffset, Variant, Wanted,
 };
+use crate::switching::words;
 
 pub const MAX_BODY_BYTES: usize = 16 << 10;
+/// It is serde_json that enforces it.
+const MAX_DEPTH: usize = 127;
 const MAX_REASON_BYTES: usize = 1000;
 const MAX_KEY_BYTES: usize = 255;
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// Who asks, where nobody is identified.
-pub const ANONYMOUS: &str = "anonymous";
+/// A request's body, which has come in time and within the limit.
+pub struct Received(pub Bytes);
+
+impl<S: Send + Sync> FromRequest<S> for Received {
+    type Rejection = Problem;
+
+    async fn from_request(request: axum::extract::Request, state: &S) -> Result<Self, Problem> {
+        let late = |_| {
+            let detail = format!("the body took over {}. Send it at once", words::duration(PATIENCE));
+            Problem::new(StatusCode::REQUEST_TIMEOUT, detail)
+        };
+        let body = tokio::time::timeout(PATIENCE, Bytes::from_request(request, state)).await.map_err(late)?;
+        body.map(Received).map_err(|rejection| {
+            Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
+        })
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -94,7 +115,10 @@ fn read<T: DeserializeOwned>(
         ));
     }
     let json = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-    let mut json: Value = json.map_err(|error| invalid(format!("the body is not JSON: {error}")))?;
+    let mut json: Value = json.map_err(|error| match error.to_string() {
+        why if why.starts_with("recursion limit") => invalid(format!("the body nests deeper than {MAX_DEPTH} levels")),
+        why => invalid(format!("the body is not JSON: {why}")),
+    })?;
     if !json.is_object() {
         return Err(invalid("the body is not a JSON object".into()));
     }
@@ -103,7 +127,7 @@ fn read<T: DeserializeOwned>(
     Ok((body, idempotency(headers, &json)?))
 }
 
-pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Problem> {
+pub fn replay(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Problem> {
     const EXAMPLE: &str = r#"{"partition": 0, "from_offset": 100, "to_offset": 250}"#;
     let (body, idempotency): (ReplayBody, _) = read(headers, bytes, EXAMPLE)?;
     let wanted = match (body.switch, body.topic, (body.partition, body.from_offset, body.to_offset)) {
@@ -121,12 +145,12 @@ pub fn replay(headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRequest, Proble
         wanted,
         accept: body.accept.unwrap_or_default(),
         reason: reason(body.reason)?,
-        actor: ANONYMOUS.into(),
+        actor: actor.into(),
         idempotency,
     })
 }
 
-pub fn skip(headers: &HeaderMap, bytes: &[u8]) -> Result<SkipRequest, Problem> {
+pub fn skip(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<SkipRequest, Problem> {
     let (body, _): (SkipBody, _) = read(headers, bytes, r#"{"partition": 0, "offset": 8120}"#)?;
     let (from, to) = match (body.offset, body.from_offset, body.to_offset) {
         (Some(offset), None, None) => (offset, offset.saturating_add(1)),
@@ -134,7 +158,7 @@ pub fn skip(headers: &HeaderMap, bytes: &[u8]) -> Result<SkipRequest, Problem> {
         _ => return Err(Problem::invalid("give either one `offset`, or `from_offset` and `to_offset`")),
     };
     let range = Range { partition: body.partition, from, to };
-    Ok(SkipRequest { topic: body.topic, range, actor: ANONYMOUS.into(), reason: reason(body.reason)? })
+    Ok(SkipRequest { topic: body.topic, range, actor: actor.into(), reason: reason(body.reason)? })
 }
 
 /// No body is needed for a job that starts empty.
@@ -155,7 +179,7 @@ pub fn reset(lane: String, headers: &HeaderMap, bytes: &[u8]) -> Result<Reset, P
     Ok(Reset { lane, state_at: body.state_at.map(in_order).transpose()? })
 }
 
-pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
+pub fn switch(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
     let (body, idempotency): (Body, _) = read(headers, bytes, r#"{"to": "green"}"#)?;
     let duration = |key: &str, text: Option<String>, least| {
         let parsed = text.map(|text| config::duration(&text, least..=LONGEST)).transpose();
@@ -170,7 +194,7 @@ pub fn switch(headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
         accept: body.accept.unwrap_or_default(),
         if_active: body.if_active,
         supersede: body.supersede.unwrap_or_default(),
-        actor: ANONYMOUS.into(),
+        actor: actor.into(),
         reason: reason(body.reason)?,
         idempotency,
     })
@@ -204,7 +228,7 @@ mod tests {
     fn read(body: &str) -> Result<Request, String> {
         let headers = [("content-type", "application/json; charset=utf-8"), ("idempotency-key", "k")];
         let headers = headers.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        switch(&HeaderMap::from_iter(headers), body.as_bytes()).map_err(|problem| problem.detail)
+        switch("ci", &HeaderMap::from_iter(headers), body.as_bytes()).map_err(|problem| problem.detail)
     }
 
     #[test]
@@ -221,6 +245,13 @@ mod tests {
         ] {
             assert!(read(body).unwrap_err().contains(cause), "{body}: {:?}", read(body));
         }
+    }
+
+    #[test]
+    fn a_body_may_nest_up_to_the_limit() {
+        let nested = |depth: usize| format!(r#"{{"to": {}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
+        assert!(read(&nested(MAX_DEPTH)).unwrap_err().contains("to: invalid type"));
+        assert!(read(&nested(MAX_DEPTH + 1)).unwrap_err().contains("nests deeper than 127 levels"));
     }
 
     /// The digest is stored, so it must stay the same in every release.

@@ -3,24 +3,25 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, PathRejection};
+use axum::extract::rejection::PathRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router, middleware};
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+use super::access::{self, Caller};
 use super::problem::Problem;
-use super::request::{self, ANONYMOUS, MAX_BODY_BYTES};
+use super::request::{self, MAX_BODY_BYTES, Received};
 use super::scrape;
 use super::views::{self, PipelineView, ReplayView, SkipView, SwitchView};
 use crate::config::PipelineSettings;
 use crate::model::HISTORY_KEPT;
 use crate::replica::Replica;
-use crate::switching::{planner, words};
+use crate::switching::planner;
 use crate::sync;
 
 /// Each of these may be waiting for Kafka on a thread of its own.
@@ -33,15 +34,24 @@ struct Api {
 }
 
 type Reply = Result<Response, Problem>;
-type Body = Result<Bytes, BytesRejection>;
+type Body = Result<Received, Problem>;
 type Named<T> = Result<Path<T>, PathRejection>;
+type Asker = Extension<Caller>;
+
+pub fn liveness<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    Router::new().route("/healthz", get(async || "ok\n"))
+}
 
 pub fn router(replica: Arc<Replica>) -> Router {
+    // A layer covers only the routes that come before it.
+    routes(replica.clone()).layer(middleware::from_fn_with_state(replica, access::guard))
+}
+
+fn routes(replica: Arc<Replica>) -> Router {
     let not_found = async || Problem::new(StatusCode::NOT_FOUND, "there is no such route. Start from /v1/pipelines");
     let wrong_method =
         async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "use a method that the Allow header lists");
-    Router::new()
-        .route("/healthz", get(async || "ok\n"))
+    liveness()
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .route("/v1/pipelines", get(pipelines))
@@ -68,8 +78,9 @@ impl Api {
         let busy =
             |_| Problem::unavailable(format!("{MAX_CONCURRENT_REQUESTS} requests are under way. Ask again later"));
         let slot = self.slots.try_acquire_owned().map_err(busy)?;
+        let span = tracing::Span::current();
         let work = tokio::task::spawn_blocking(move || {
-            let _held = slot;
+            let _held = (slot, span.enter());
             work(&self.replica).map(IntoResponse::into_response)
         });
         work.await.map_err(Problem::unavailable)?
@@ -85,20 +96,22 @@ async fn metrics(State(api): State<Api>) -> Reply {
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())
 }
 
-async fn pipelines(State(api): State<Api>) -> Reply {
-    api.answer(|replica| {
+async fn pipelines(State(api): State<Api>, caller: Asker) -> Reply {
+    api.answer(move |replica| {
         let (stale, settings) = (replica.catch_up().err(), replica.settings());
-        let views: Vec<_> =
-            settings.pipelines.values().map(|settings| pipeline_view(replica, settings, &stale)).collect();
+        let visible = settings.pipelines.values().filter(|settings| caller.sees(&settings.name));
+        let views: Vec<_> = visible.map(|settings| pipeline_view(replica, &caller, settings, &stale)).collect();
         Ok(Json(json!({ "pipelines": views })))
     })
     .await
 }
 
-async fn pipeline(State(api): State<Api>, name: Named<String>) -> Reply {
+async fn pipeline(State(api): State<Api>, caller: Asker, name: Named<String>) -> Reply {
     let name = named(name)?;
-    api.answer(move |replica| Ok(Json(pipeline_view(replica, &known(replica, &name)?, &replica.catch_up().err()))))
-        .await
+    api.answer(move |replica| {
+        Ok(Json(pipeline_view(replica, &caller, &known(replica, &name)?, &replica.catch_up().err())))
+    })
+    .await
 }
 
 async fn switches(State(api): State<Api>, name: Named<String>) -> Reply {
@@ -122,21 +135,27 @@ async fn switch(State(api): State<Api>, names: Named<(String, String)>) -> Reply
     .await
 }
 
-async fn switch_to(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+async fn switch_to(
+    State(api): State<Api>,
+    caller: Asker,
+    name: Named<String>,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
     let (name, body) = (named(name)?, bytes(body)?);
     api.answer(move |replica| {
         known(replica, &name)?;
-        let id = replica.switch(&name, &request::switch(&headers, &body)?)?;
+        let id = replica.switch(&name, &request::switch(&caller.name, &headers, &body)?)?;
         Ok(accepted(&name, "switches", &id, switch_view(replica, &name, &id)?))
     })
     .await
 }
 
-async fn plan(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+async fn plan(State(api): State<Api>, caller: Asker, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
     let (name, body) = (named(name)?, bytes(body)?);
     api.answer(move |replica| {
         known(replica, &name)?;
-        Ok(Json(replica.consider(&name, &request::switch(&headers, &body)?, views::proposal)?))
+        Ok(Json(replica.consider(&name, &request::switch(&caller.name, &headers, &body)?, views::proposal)?))
     })
     .await
 }
@@ -155,11 +174,17 @@ async fn replay(State(api): State<Api>, names: Named<(String, String)>) -> Reply
     api.answer(move |replica| current(replica, &name).and_then(|()| replay_view(replica, &name, &id)).map(Json)).await
 }
 
-async fn feed_again(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+async fn feed_again(
+    State(api): State<Api>,
+    caller: Asker,
+    name: Named<String>,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
     let (name, body) = (named(name)?, bytes(body)?);
     api.answer(move |replica| {
         known(replica, &name)?;
-        let id = replica.replay(&name, &request::replay(&headers, &body)?)?;
+        let id = replica.replay(&name, &request::replay(&caller.name, &headers, &body)?)?;
         Ok(accepted(&name, "replays", &id, replay_view(replica, &name, &id)?))
     })
     .await
@@ -174,21 +199,21 @@ async fn skips(State(api): State<Api>, name: Named<String>) -> Reply {
     .await
 }
 
-async fn skip(State(api): State<Api>, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
+async fn skip(State(api): State<Api>, caller: Asker, name: Named<String>, headers: HeaderMap, body: Body) -> Reply {
     let (name, body) = (named(name)?, bytes(body)?);
     api.answer(move |replica| {
         known(replica, &name)?;
-        let id = replica.skip(&name, &request::skip(&headers, &body)?)?;
+        let id = replica.skip(&name, &request::skip(&caller.name, &headers, &body)?)?;
         Ok((StatusCode::ACCEPTED, Json(skip_views(replica, &name, Some(&id)).pop())))
     })
     .await
 }
 
-async fn abort(State(api): State<Api>, names: Named<(String, String)>) -> Reply {
+async fn abort(State(api): State<Api>, caller: Asker, names: Named<(String, String)>) -> Reply {
     let (name, id) = named(names)?;
     api.answer(move |replica| {
         known(replica, &name)?;
-        replica.abort(&name, &id, ANONYMOUS)?;
+        replica.abort(&name, &id, &caller.name)?;
         Ok(accepted(&name, "switches", &id, switch_view(replica, &name, &id)?))
     })
     .await
@@ -215,9 +240,7 @@ fn named<T>(path: Named<T>) -> Result<T, Problem> {
 }
 
 fn bytes(body: Body) -> Result<Bytes, Problem> {
-    body.map_err(|rejection| {
-        Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
-    })
+    body.map(|Received(bytes)| bytes)
 }
 
 /// Requires a known pipeline, and that this replica shows all that any has accepted.
@@ -225,18 +248,21 @@ fn current(replica: &Replica, name: &str) -> Result<(), Problem> {
     known(replica, name).and_then(|_| replica.catch_up().map_err(Problem::unavailable))
 }
 
+/// The guard has turned away unknown names, but a reload may have come since.
 fn known(replica: &Replica, name: &str) -> Result<PipelineSettings, Problem> {
-    let settings = replica.settings();
-    settings.pipelines.get(name).cloned().ok_or_else(|| {
-        let names = words::list(settings.pipelines.keys());
-        Problem::new(StatusCode::NOT_FOUND, format!("there is no pipeline {name:?}. This replica has {names}"))
-    })
+    let removed = || Problem::new(StatusCode::NOT_FOUND, format!("pipeline {name} has just been removed"));
+    replica.settings().pipelines.get(name).cloned().ok_or_else(removed)
 }
 
 /// Status is most wanted when things are wrong, so it is given even if it may be `stale`, with the reason.
-fn pipeline_view(replica: &Replica, settings: &PipelineSettings, stale: &Option<String>) -> PipelineView {
+fn pipeline_view(
+    replica: &Replica,
+    caller: &Caller,
+    settings: &PipelineSettings,
+    stale: &Option<String>,
+) -> PipelineView {
     let stale = stale.iter().map(|why| format!("this status may be out of date: {why}"));
-    let problems = stale.chain(replica.problems(&settings.name)).collect();
+    let problems = stale.chain(replica.problems(&settings.name, caller.sees_all())).collect();
     views::pipeline(settings, &replica.board(&settings.name), problems, sync::now())
 }
 

@@ -10,7 +10,7 @@ pub fn render(replica: &Replica) -> prometheus::Result<String> {
     let readings = Readings::new()?;
     for (name, settings) in &replica.settings().pipelines {
         let board = replica.board(name);
-        let view = views::pipeline(settings, &board, replica.problems(name), sync::now());
+        let view = views::pipeline(settings, &board, replica.problems(name, true), sync::now());
         readings.problems.with_label_values(&[name]).set(view.problems.len() as f64);
         for (lane, view) in &view.lanes {
             readings.backlog.with_label_values(&[name, lane]).set(view.backlog as f64);

@@ -23,7 +23,9 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         Err(problems) => return Ok(refuse(&args.config, &problems)),
     };
     let findings = if args.offline { Findings::default() } else { preflight::everything(&settings)? };
-    findings.warnings.iter().for_each(|warning| terminal::complain(format!("warning: {warning}")));
+    for warning in config::doubts(&settings).iter().chain(&findings.warnings) {
+        terminal::complain(format!("warning: {warning}"));
+    }
     if !findings.errors.is_empty() {
         return Ok(refuse(&args.config, &findings.errors));
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use serde_json::Value;
 use ureq::http::{Request, Uri};
+use ureq::tls::RootCerts;
 
 use super::terminal;
 use crate::http_client;
@@ -14,6 +15,9 @@ pub struct Target {
     /// Any replica's address
     #[arg(long, env = "LANESWITCH_URL", hide_env_values = true, default_value = "http://127.0.0.1:8080", value_parser = url)]
     url: String,
+    /// For https, trust the certificates in this PEM file instead of the system's
+    #[arg(long, env = "LANESWITCH_CA_FILE", value_name = "FILE", value_parser = authorities)]
+    ca_file: Option<RootCerts>,
     /// Print the reply as JSON
     #[arg(long)]
     pub json: bool,
@@ -33,6 +37,11 @@ fn url(text: &str) -> Result<String, String> {
     fine.then(|| full.trim_end_matches('/').into()).ok_or("give an address such as http://127.0.0.1:8080".into())
 }
 
+fn authorities(path: &str) -> Result<RootCerts, String> {
+    let pem = std::fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
+    http_client::authorities(&pem).ok_or("it does not hold PEM certificates".into())
+}
+
 /// A pipeline's name or a switch's id, which becomes part of a path.
 pub fn segment(text: &str) -> Result<String, String> {
     crate::config::name(text).map_err(|why| format!("it {why}"))
@@ -48,15 +57,23 @@ pub fn body(options: &impl serde::Serialize) -> anyhow::Result<Value> {
 
 impl Target {
     pub fn client(&self) -> Client {
-        Client { token: std::env::var("LANESWITCH_TOKEN").ok(), ..Client::new(&self.url) }
+        // One that was read from a file often keeps its line end.
+        let token = std::env::var("LANESWITCH_TOKEN").ok().map(|token| token.trim().to_string());
+        let authorities = self.ca_file.clone().unwrap_or(RootCerts::PlatformVerifier);
+        Client { token: token.filter(|token| !token.is_empty()), ..Client::trusting(&self.url, authorities) }
     }
 }
 
 impl Client {
     pub fn new(url: &str) -> Self {
-        let mut config =
-            http_client::builder().http_status_as_error(false).timeout_global(Some(Duration::from_secs(40)));
-        if url.parse::<Uri>().is_ok_and(|uri| matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]"))) {
+        Self::trusting(url, RootCerts::PlatformVerifier)
+    }
+
+    fn trusting(url: &str, authorities: RootCerts) -> Self {
+        let mut config = http_client::trusting(authorities)
+            .http_status_as_error(false)
+            .timeout_global(Some(Duration::from_secs(40)));
+        if url.parse::<Uri>().is_ok_and(|uri| http_client::is_local(&uri)) {
             config = config.proxy(None);
         }
         Client { agent: config.build().into(), url: url.into(), token: None }
@@ -81,8 +98,15 @@ impl Client {
             .fold(request, |request, token| request.header("Authorization", format!("Bearer {token}")));
         // An address may carry a password.
         let place = self.url.rsplit('@').next().unwrap_or_default();
-        let unreachable = || format!("cannot reach laneswitch at {place}; is it running? Give its address with --url");
-        let mut response = self.agent.run(request.body(body)?).with_context(unreachable)?;
+        let mut response = self.agent.run(request.body(body)?).map_err(|error| {
+            let remedy = match error.to_string() {
+                why if why.contains("certificate verify failed") => {
+                    "use its certificate's name, and give a private CA with --ca-file"
+                }
+                _ => "is it running? Give its address with --url, with https:// if it has TLS",
+            };
+            anyhow::Error::new(error).context(format!("cannot reach laneswitch at {place}; {remedy}"))
+        })?;
         let status = response.status();
         let reply: Value = response
             .body_mut()

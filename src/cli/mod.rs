@@ -1,6 +1,7 @@
 //! The command line.
 
 mod abort;
+mod acls;
 mod check;
 mod client;
 mod demo;
@@ -39,6 +40,8 @@ enum Command {
     Run(run::Args),
     /// Check a configuration file, and the cluster against it
     Check(check::Args),
+    /// Print the least Kafka ACLs that a configuration needs
+    Acls(acls::Args),
     /// Show pipelines, their lanes and their problems
     Status(status::Args),
     /// Show what a switch would do, beside every other variant, and change nothing
@@ -71,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Acls(args) => acls::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Switch(args) => switch::run(&args),

@@ -36,8 +36,9 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         Err(problems) => return Ok(check::refuse(&args.config, &problems)),
     };
     logs::start(args.log_format, "info");
-    let (replica, server) = listen(settings)?;
-    tracing::info!(address = %server.address, version = env!("CARGO_PKG_VERSION"), "listening");
+    config::doubts(&settings).iter().for_each(|doubt| tracing::warn!("{doubt}"));
+    let (tls, (replica, server)) = (settings.http.tls.is_some(), listen(settings)?);
+    tracing::info!(address = %server.address, tls, version = env!("CARGO_PKG_VERSION"), "listening");
     Ok(match replica::supervise(&replica, &args.config, &stop, &reload) {
         Ok(()) => Outcome::Done,
         Err(problems) => check::refuse(&args.config, &problems),
@@ -52,7 +53,7 @@ pub fn listen(settings: Settings) -> anyhow::Result<(Arc<Replica>, Server)> {
         report(panic);
         std::process::abort();
     }));
-    let address = settings.listen;
+    let address = settings.http.listen;
     let replica = Arc::new(Replica::new(settings, Metrics::new()?));
     let server =
         Server::start(replica.clone()).with_context(|| format!("cannot listen on {address}; change http.listen"))?;

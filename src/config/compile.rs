@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use super::section::Section;
 use super::variables::Environment;
-use super::{KafkaSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, lane, registry, tree, values};
-use crate::kafka::{Connection, properties};
+use super::{
+    KafkaSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, http, lane, registry, tree, values,
+};
+use crate::kafka::{Connection, Snapshot, properties};
 use crate::model::{Delivery, MAX_LANES};
 use crate::switching::words;
 
@@ -21,7 +22,7 @@ pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, V
     root.require("pipelines", "at least one pipeline");
     let settings = Settings {
         kafka: kafka(root.section("kafka")),
-        listen: http(root.section("http")),
+        http: http::http(root.section("http")),
         registry: registry::registry(root.section("schema_registry")),
         pipelines: named(&mut root, "pipelines", MAX_PIPELINES, pipeline)
             .into_iter()
@@ -39,9 +40,7 @@ pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, V
 fn named<'a, T>(parent: &mut Section<'a>, key: &'a str, most: usize, each: impl Fn(&str, Section) -> T) -> Vec<T> {
     let mut section = parent.section(key);
     let names = section.keys();
-    if names.len() > most {
-        parent.complain(key, format!("has {} entries, and the limit is {most}", names.len()));
-    }
+    parent.limit(key, names.len(), most);
     let entry = |name| {
         if let Err(detail) = values::name(name) {
             section.complain(name, detail);
@@ -54,14 +53,14 @@ fn named<'a, T>(parent: &mut Section<'a>, key: &'a str, most: usize, each: impl 
 fn kafka(mut section: Section) -> KafkaSettings {
     section.require("brokers", "a broker's HOST:PORT");
     let brokers = section.list("brokers", values::brokers).join(",");
-    let properties = free_form(section.section("properties"), properties::objection);
+    let connection = connection(brokers, section.section("properties"));
     let mut topics = section.section("topics");
     let settings = KafkaSettings {
-        connection: Connection { brokers, properties },
+        connection,
         prefix: section.optional("prefix", values::prefix).unwrap_or("laneswitch".into()),
         create_topics: topics.optional("create", values::boolean).unwrap_or(true),
         replication_factor: topics.optional("replication_factor", |text| values::number(text, 1..=100)),
-        topic_config: free_form(topics.section("config"), |key, value| match key {
+        topic_config: free_form(&mut topics.section("config"), |key, value| match key {
             "cleanup.policy" if value.contains("compact") => Some(
                 "is refused: compaction could remove a lane's records unread. Create a compacted sink yourself".into(),
             ),
@@ -73,26 +72,27 @@ fn kafka(mut section: Section) -> KafkaSettings {
     settings
 }
 
-fn free_form(mut section: Section, objection: impl Fn(&str, &str) -> Option<String>) -> BTreeMap<String, String> {
+fn connection(brokers: String, mut section: Section) -> Connection {
+    let (properties, mut files) = (free_form(&mut section, properties::objection), BTreeMap::new());
+    for key in section.keys() {
+        if properties.get(key).is_some_and(|value| properties::names_file(key, value)) {
+            files.extend(section.file(key, "a path", |bytes| Ok((key.to_string(), Snapshot::of(bytes.to_vec())))));
+        }
+    }
+    let connection = Connection { brokers, properties, files };
+    if let Some((key, detail)) = connection.flaw() {
+        section.complain(key, detail);
+    }
+    connection
+}
+
+fn free_form(section: &mut Section, objection: impl Fn(&str, &str) -> Option<String>) -> BTreeMap<String, String> {
     let keys = section.keys();
     let entry = |key| {
         let value = section.required(key, "it a value", |text| objection(key, text).map_or(Ok(text.to_string()), Err));
         Some((String::from(key), value?))
     };
     keys.into_iter().filter_map(entry).collect()
-}
-
-fn http(mut section: Section) -> SocketAddr {
-    let listen = section.optional("listen", values::address).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into());
-    if !section.optional("insecure", values::boolean).unwrap_or(false) && !listen.ip().is_loopback() {
-        section.complain(
-            "listen",
-            "is not a loopback address, and whoever can reach it could switch a pipeline. Listen on 127.0.0.1, or \
-             guard the port and set `http.insecure: true`",
-        );
-    }
-    section.close();
-    listen
 }
 
 fn pipeline(name: &str, mut section: Section) -> PipelineSettings {

@@ -2,12 +2,15 @@
 
 mod compile;
 mod conflicts;
+mod http;
 mod lane;
 mod registry;
 mod section;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tls;
+mod tokens;
 mod tree;
 mod values;
 mod variables;
@@ -16,10 +19,12 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
+pub use http::doubts;
 pub use settings::{KafkaSettings, LaneSettings, PipelineSettings, Settings, StartFrom};
+pub use tokens::{ANONYMOUS, Role, Token};
 #[cfg(test)]
 pub use values::MAX_NAME_CHARS;
-pub use values::{brokers, duration, name};
+pub use values::{brokers, duration, name, topic};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -60,13 +65,18 @@ pub fn load(path: &Path) -> Result<Settings, Vec<Problem>> {
     compile::settings(&text, &variables::Process)
 }
 
-/// A text file's contents, as any common editor may have saved them.
-fn read(path: &Path, limit: u64) -> Result<String, String> {
+fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     let (name, mut bytes) = (path.display(), Vec::new());
     let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(|error| format!("cannot read {name}: {error}"))? as u64 > limit {
         return Err(format!("{name} is larger than the limit of {} KiB", limit >> 10));
     }
+    Ok(bytes)
+}
+
+/// A text file's contents, as any common editor may have saved them.
+fn read(path: &Path, limit: u64) -> Result<String, String> {
+    let (name, bytes) = (path.display(), read_bytes(path, limit)?);
     let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
     };

@@ -54,7 +54,9 @@ impl<'a> Section<'a> {
     }
 
     fn path_to(&self, key: &str) -> String {
-        if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }
+        // In `token:secret` and `token=secret`, YAML takes the secret for part of the key.
+        let key = key.find([':', '=']).map_or(key.into(), |end| format!("{}...", &key[..=end]));
+        if self.path.is_empty() { key } else { format!("{}.{key}", self.path) }
     }
 
     fn find(&self, key: &str) -> Option<&'a Node> {
@@ -93,6 +95,28 @@ impl<'a> Section<'a> {
         self.open(self.path_to(key), self.find(key))
     }
 
+    /// A list of mappings.
+    pub fn sections(&mut self, key: &'a str, most: usize) -> Vec<Section<'a>> {
+        self.known.push(key);
+        let items: &[Node] = match self.find(key).map(|node| &node.value) {
+            Some(Value::List(items)) => items,
+            Some(Value::Text(_) | Value::Map(_)) => {
+                self.complain(key, "must be a list, in which each entry starts with `- `");
+                &[]
+            }
+            Some(Value::Null) | None => &[],
+        };
+        self.limit(key, items.len(), most);
+        let open = |(index, item)| self.open(format!("{}[{index}]", self.path_to(key)), Some(item));
+        items.iter().take(most).enumerate().map(open).collect()
+    }
+
+    pub fn limit(&self, key: &str, entries: usize, most: usize) {
+        if entries > most {
+            self.complain(key, format!("has {entries} entries, and the limit is {most}"));
+        }
+    }
+
     /// `None` if it is absent, or if it is wrong and has been complained of.
     pub fn optional<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
         self.known.push(key);
@@ -102,6 +126,18 @@ impl<'a> Section<'a> {
     pub fn required<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
         self.require(key, meaning);
         self.optional(key, parse)
+    }
+
+    /// What the file holds whose path is this key's value.
+    pub fn file<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&[u8]) -> Result<T, String>) -> Option<T> {
+        let environment = self.environment;
+        self.required(key, meaning, |path| {
+            // An error would repeat it.
+            if path.contains('\n') || path.contains("-----") {
+                return Err("must be the path of a file, not what the file holds".into());
+            }
+            parse(&environment.bytes(path)?)
+        })
     }
 
     /// One value or a list of them.

@@ -1,9 +1,9 @@
 //! The settings, once checked.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::time::Duration;
 
+use super::http::HttpSettings;
 use crate::kafka::Connection;
 use crate::model::{Delivery, Lane};
 use crate::payload::RegistrySettings;
@@ -11,7 +11,7 @@ use crate::payload::RegistrySettings;
 #[derive(Clone, PartialEq)]
 pub struct Settings {
     pub kafka: KafkaSettings,
-    pub listen: SocketAddr,
+    pub http: HttpSettings,
     pub registry: Option<RegistrySettings>,
     pub pipelines: BTreeMap<String, PipelineSettings>,
 }

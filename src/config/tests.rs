@@ -117,6 +117,130 @@ fn an_open_port_must_be_asked_for() {
     assert_eq!(problems(&format!("{FILE}http: {{ listen: '0.0.0.0:80', insecure: true }}")), [""; 0]);
 }
 
+fn with_tokens(tokens: &str) -> String {
+    format!("{FILE}http:\n  listen: 0.0.0.0:80\n  tokens: {tokens}")
+}
+
+#[test]
+fn tokens_open_a_port_and_are_found_by_their_whole_secret() {
+    let text = with_tokens(
+        "[{ name: ci, token: hunter2, role: operator, pipelines: [orders, sales] },\n    \
+          { name: ci, token: hunter2-but-much-longer, role: viewer }]",
+    );
+    let settings = compile::settings(&text, &Fixed).unwrap();
+    let found = |secret: &str| {
+        Token::find(&settings.http.tokens, secret.as_bytes()).map(|token| (token.role, token.pipelines.is_some()))
+    };
+    let expected = [Some((Role::Operator, true)), Some((Role::Viewer, false)), None, None];
+    assert_eq!(["hunter2", "hunter2-but-much-longer", "hunter", ""].map(found), expected);
+    let doubted: Vec<_> = doubts(&settings).into_iter().map(|doubt| doubt.key).collect();
+    assert_eq!(doubted, ["http.tls", "http.tokens[0].token", "http.tokens[0].pipelines"]);
+}
+
+#[test]
+fn a_mistake_in_a_token_opens_nothing_and_repeats_no_secret() {
+    let ci = "{ name: ci, token: hunter2, role: viewer }";
+    let changed = |from, to| format!("[{}]", ci.replace(from, to));
+    for (tokens, expected) in [
+        ("[]".into(), "Give `http.tokens`"),
+        ("hunter2".into(), "http.tokens: must be a list"),
+        ("[hunter2]".into(), "http.tokens[0]: must hold keys"),
+        (format!("[{ci}, {ci}]"), "http.tokens[1].token: is the same as an earlier one"),
+        (changed(", role: viewer", ""), "role: is missing"),
+        (changed("viewer", "admin"), "must be operator or viewer"),
+        (changed("ci", "autopilot"), "name: is reserved"),
+        (changed("hunter2", "''"), "token: must be 1 to 4096"),
+        (changed("hunter2", "Bearer hunter2"), "token: must be 1 to 4096"),
+        (changed("token: ", "token:"), "http.tokens[0].token:...: is not a known key"),
+        (changed(" }", ", pipelines: [] }"), "pipelines: is missing"),
+        (changed(" }", ", pipelines: }"), "pipelines: is missing"),
+        (changed(" }", ", pipelines: ['*'] }"), "pipelines: must be a name"),
+        (changed(" }", ", pipeline: orders }"), "Did you mean `pipelines`?"),
+    ] {
+        let found = problems(&with_tokens(&tokens)).concat();
+        assert!(found.contains(expected) && !found.contains("hunter2"), "{tokens}: {found}");
+    }
+}
+
+#[test]
+fn files_that_librdkafka_would_read_are_read_with_the_settings() {
+    let text = with_properties("ssl.ca.location: probe\nssl.key.location: /run/key\nssl.crl.location: ''");
+    let files = compile::settings(&text, &Fixed).unwrap().kafka.connection.files;
+    assert!(files == [("ssl.key.location".into(), crate::kafka::Snapshot::of(b"from /run/key\n".to_vec()))].into());
+    let found = load_bytes(with_properties("ssl.key.location: /no/such/key")).err().unwrap();
+    assert!(found[0].to_string().contains("ssl.key.location: cannot read /no/such/key"), "{found:?}");
+}
+
+#[test]
+fn a_mistake_in_the_oauth_properties_is_named_and_repeats_no_secret() {
+    let whole = "security.protocol: sasl_ssl\nsasl.mechanisms: OAUTHBEARER\n~method: oidc\n~client.id: ann\n\
+                 ~client.credentials.client.secret: hunter2\n~token.endpoint.url: https://host/token\n~scope: kafka";
+    let found = |from, to| problems(&with_properties(&whole.replace(from, to).replace('~', "sasl.oauthbearer.")));
+    assert_eq!(found("~scope: kafka", "~extensions: logicalCluster=lkc-1, identityPoolId=pool"), [""; 0]);
+    for (from, to, expected) in [
+        ("oidc", "default", "method: must be oidc"),
+        ("ann", "''", "client.id: is missing"),
+        ("//host", "//ann:hunter2@host", "url: must be an http:// or https:// address with no credentials"),
+        ("https://", "", "url: must be an http"),
+        ("~scope: kafka", "~extensions: hunter2", "extensions: must be NAME=VALUE"),
+        ("~scope: kafka", "~grant.type: password", "must be client_credentials"),
+        ("~scope: kafka", "~assertion.file: hunter2", "only by client credentials"),
+        ("~scope: kafka", "https.ca.location: /run/ca", "https.ca.location: must give whole PEM certificates"),
+    ] {
+        let found = found(from, to);
+        assert!(
+            matches!(&found[..], [only] if only.contains(expected) && !only.contains("hunter2")),
+            "{to}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn each_count_is_taken_up_to_its_limit_and_refused_beyond() {
+    let many = |count, each: fn(usize) -> String| (0..count).map(each).collect::<Vec<_>>().join(", ");
+    let pipelines = |count| {
+        let each = |n| format!("p{n}: {{ source: a, sink: b, initial_lane: l, lanes: {{ l: {{ group: g }} }} }}");
+        format!("kafka: {{ brokers: host }}\npipelines: {{ {} }}", many(count, each))
+    };
+    let lanes = |count: usize| {
+        FILE.to_string() + &(2..count).map(|n| format!("      l{n}: {{ group: g }}\n")).collect::<String>()
+    };
+    let tokens =
+        |count| with_tokens(&format!("[{}]", many(count, |n| format!("{{ name: a, token: t{n}, role: viewer }}"))));
+    let secret = |count| with_tokens(&format!("[{{ name: a, token: {}, role: viewer }}]", "x".repeat(count)));
+    let keys = |count| format!("{FILE}x-own: {{ {} }}", many(count, |n| format!("k{n}: v")));
+    let depth = |count| format!("{FILE}x-own: {}{}", "[".repeat(count), "]".repeat(count));
+    let limits: [(&dyn Fn(usize) -> String, _, _); 6] = [
+        (&pipelines, 200, "pipelines: has 201 entries, and the limit is 200"),
+        (&lanes, 16, "lanes: has 17 entries, and the limit is 16"),
+        (&tokens, 1000, "http.tokens: has 1001 entries, and the limit is 1000"),
+        (&secret, 4096, "must be 1 to 4096"),
+        (&keys, 1000, "more keys than the limit of 1000"),
+        (&depth, 16, "nests deeper than 16 levels"),
+    ];
+    for (file, most, refusal) in limits {
+        assert_eq!(problems(&file(most)), [""; 0]);
+        let found = problems(&file(most + 1));
+        assert!(matches!(&found[..], [only] if only.contains(refusal)), "{refusal}: {found:?}");
+    }
+}
+
+#[test]
+fn each_kind_of_file_is_read_up_to_its_limit_and_refused_beyond() {
+    let padded = |bytes: usize| format!("{FILE}#{}", "x".repeat(bytes - FILE.len() - 1));
+    assert!(load_bytes(padded(1 << 20)).is_ok());
+    assert!(load_bytes(padded((1 << 20) + 1)).err().unwrap()[0].detail.contains("limit of 1024 KiB"));
+    for (property, kib) in [("sasl.password: ${file:PATH}", 256), ("ssl.ca.location: PATH", 4096)] {
+        let named = tempfile::NamedTempFile::new().unwrap();
+        let with_size = |bytes| {
+            std::fs::write(&named, "x".repeat(bytes)).unwrap();
+            load_bytes(with_properties(&property.replace("PATH", named.path().to_str().unwrap())))
+        };
+        assert!(with_size(kib << 10).is_ok());
+        assert!(with_size((kib << 10) + 1).err().unwrap()[0].detail.contains(&format!("limit of {kib} KiB")));
+    }
+}
+
 #[test]
 fn anchors_work_but_cannot_blow_the_file_up() {
     let merged = format!("x-lane: &lane {{ max_in_flight: 7 }}\n{}", FILE.replace("group: v1", "group: v1, <<: *lane"));

@@ -9,6 +9,8 @@ use super::Problem;
 const MAX_DEPTH: usize = 16;
 /// Counted with aliases expanded, which could otherwise multiply a small file without end.
 const MAX_NODES: usize = 200_000;
+/// Keys are looked up one by one, which would take minutes for a mapping as large as the file may be.
+const MAX_KEYS: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -117,6 +119,9 @@ fn entries(children: Vec<Node>) -> Result<Vec<(String, Node)>, Problem> {
             (Value::Text(key), Value::Map(others)) if &*key == "<<" => merged.extend(others),
             (Value::Text(key), value) => entries.push((key.to_string(), Node { line, value })),
             _ => return Err(Problem::new("", "a key must be plain text").on(line)),
+        }
+        if entries.len() + merged.len() > MAX_KEYS {
+            return Err(Problem::new("", format!("this mapping has more keys than the limit of {MAX_KEYS}")).on(line));
         }
     }
     merged.retain(|(key, _)| entries.iter().all(|(given, _)| given != key));

@@ -2,10 +2,17 @@
 //! hold can never change the file's structure.
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
+/// A system's whole bundle of authorities is a tenth of this.
+const MAX_CERTIFICATES_BYTES: u64 = 4 << 20;
 
 pub trait Environment {
     fn variable(&self, name: &str) -> Option<String>;
     fn file(&self, path: &str) -> Result<String, String>;
+
+    /// A file of certificates or keys, which need not be text.
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
+        self.file(path).map(String::into_bytes)
+    }
 }
 
 pub struct Process;
@@ -17,6 +24,10 @@ impl Environment for Process {
 
     fn file(&self, path: &str) -> Result<String, String> {
         super::read(path.as_ref(), MAX_FILE_BYTES)
+    }
+
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
+        super::read_bytes(path.as_ref(), MAX_CERTIFICATES_BYTES)
     }
 }
 

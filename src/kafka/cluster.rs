@@ -9,11 +9,12 @@ use rdkafka::admin::{
     AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication, TopicResult,
 };
 use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
-use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::consumer::BaseConsumer;
 use rdkafka::error::KafkaResult;
 use rdkafka::types::RDKafkaErrorCode;
 use rdkafka::{Offset, TopicPartitionList};
 
+use super::client::{Client, Native};
 use super::connection::Log;
 use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
 use crate::sync::{self, lock};
@@ -21,9 +22,9 @@ use crate::sync::{self, lock};
 pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Cluster {
-    admin: AdminClient<Log>,
+    admin: Client<AdminClient<Log>>,
     /// For questions to groups' coordinators. It is made when needed, and given up after a failure.
-    group_client: Mutex<Option<Arc<BaseConsumer<Log>>>>,
+    group_client: Mutex<Option<Arc<Client<BaseConsumer<Log>>>>>,
     connection: Connection,
 }
 
@@ -39,7 +40,6 @@ pub struct TopicSpec {
 impl Cluster {
     /// Fails, with the cause, unless a broker answers.
     pub fn connect(connection: &Connection) -> Result<Self, KafkaError> {
-        let failed = |error| KafkaError::of("create a Kafka client", error);
         let cluster = Cluster {
             admin: quiet_client(connection, &[])?,
             group_client: Mutex::default(),
@@ -48,14 +48,7 @@ impl Cluster {
         if cluster.admin.inner().fetch_cluster_id(QUERY_TIMEOUT).is_some() {
             return Ok(cluster);
         }
-        // A consumer's log tells a refused connection from a refused password.
-        let log = Log::default();
-        let config = connection.config(&[], &[("message.max.bytes", "1000000")]);
-        let witness: BaseConsumer<Log> = config.create_with_context(log.clone()).map_err(failed)?;
-        let _ = witness.fetch_metadata(None, Duration::from_millis(500));
-        (0..20).for_each(|_| drop(witness.poll(Duration::ZERO)));
-        let cause = log.last_failure().unwrap_or_else(|| "there was no answer in time".into());
-        Err(KafkaError::failed(format!("reach Kafka at {}", connection.brokers), cause))
+        Err(KafkaError::failed(format!("reach Kafka at {}", connection.brokers), connection.diagnose()?))
     }
 
     pub fn connection(&self) -> &Connection {
@@ -68,7 +61,7 @@ impl Cluster {
 
     /// It is a consumer with a `group`, which it never joins. A client without one crashes in librdkafka when a broker
     /// answers that it is not the coordinator.
-    pub(super) fn group_client(&self, group: &str) -> Result<Arc<BaseConsumer<Log>>, KafkaError> {
+    pub(super) fn group_client(&self, group: &str) -> Result<Arc<Client<BaseConsumer<Log>>>, KafkaError> {
         let required = [("group.id", group), ("enable.auto.commit", "false"), ("message.max.bytes", "1000000")];
         Ok(match &mut *lock(&self.group_client) {
             Some(client) => client.clone(),
@@ -77,7 +70,7 @@ impl Cluster {
     }
 
     /// Only closing the client calls off a request that it still holds, and forgets a coordinator that has moved.
-    pub(super) fn give_up(&self, client: Arc<BaseConsumer<Log>>) {
+    pub(super) fn give_up(&self, client: Arc<Client<BaseConsumer<Log>>>) {
         lock(&self.group_client).take_if(|current| Arc::ptr_eq(current, &client));
         sync::spawn("closing", move || drop(client));
     }
@@ -154,10 +147,10 @@ impl Cluster {
 }
 
 /// Nothing serves its log, so that must stay empty.
-fn quiet_client<C: FromClientConfigAndContext<Log>>(
+fn quiet_client<C: FromClientConfigAndContext<Log> + Native>(
     connection: &Connection,
     required: &[(&str, &str)],
-) -> Result<C, KafkaError> {
+) -> Result<Client<C>, KafkaError> {
     let client =
         connection.config(&[], required).set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default());
     client.map_err(|error| KafkaError::of("create a Kafka client", error))

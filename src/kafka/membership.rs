@@ -10,13 +10,14 @@ use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext, Con
 use rdkafka::types::{RDKafkaErrorCode, RDKafkaRespErr};
 use rdkafka::{ClientContext, TopicPartitionList};
 
+use super::client::Client;
 use super::connection::Log;
 use super::{Connection, KafkaError, native};
 use crate::model::Partition;
 use crate::sync::lock;
 
 pub struct Membership {
-    consumer: Rc<BaseConsumer<Rebalances>>,
+    consumer: Rc<Client<BaseConsumer<Rebalances>>>,
     group: String,
 }
 
@@ -31,7 +32,7 @@ pub struct Tenancy {
     pub partitions: Vec<Partition>,
     /// Taken at the assignment. A later generation must never vouch for state that was loaded under this one.
     metadata: ConsumerGroupMetadata,
-    consumer: Rc<BaseConsumer<Rebalances>>,
+    consumer: Rc<Client<BaseConsumer<Rebalances>>>,
 }
 
 #[derive(Default)]
@@ -76,7 +77,7 @@ impl Membership {
             ("enable.auto.offset.store", "false"),
         ];
         let failed = |error| KafkaError::of(format!("join group {group}"), error);
-        let consumer: BaseConsumer<Rebalances> =
+        let consumer: Client<BaseConsumer<Rebalances>> =
             connection.config(&tuning, &required).create_with_context(Rebalances::default()).map_err(failed)?;
         consumer.subscribe(&[anchor]).map_err(failed)?;
         Ok(Membership { consumer: Rc::new(consumer), group: group.into() })

@@ -3,12 +3,15 @@
 //! The data path calls librdkafka directly. The safe wrapper panics on header names and offset metadata that are not
 //! UTF-8, hides headers that it cannot parse, and spends 100 ms on every flush.
 
+#[allow(unsafe_code)]
+mod client;
 mod cluster;
 mod connection;
 mod membership;
 #[allow(unsafe_code)]
 mod native;
 mod nudger;
+mod oauth;
 #[allow(unsafe_code)]
 mod offsets;
 pub mod plain;
@@ -17,6 +20,9 @@ pub mod properties;
 mod reader;
 #[allow(unsafe_code)]
 mod record;
+mod snapshot;
+#[allow(unsafe_code)]
+mod supplier;
 #[allow(unsafe_code)]
 mod topic_id;
 #[allow(unsafe_code)]
@@ -32,6 +38,7 @@ pub use nudger::Nudger;
 pub use offsets::{Committed, Watermark};
 pub use reader::{Event, Reader};
 pub use record::{CAUSE_HEADER, LANE_HEADER, Record, STAMP_HEADER};
+pub use snapshot::Snapshot;
 pub use writer::{Commit, Target, Writer, Written};
 
 use crate::model::Partition;
@@ -41,7 +48,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum KafkaError {
-    #[error("cannot {action}: {cause}")]
+    #[error("cannot {action}: {cause}{}", if_denied(cause))]
     Failed { action: String, cause: String },
     #[error("topic {0} does not exist")]
     NoTopic(String),
@@ -54,7 +61,7 @@ pub enum KafkaError {
          topic was recreated. Nothing is skipped automatically"
     )]
     Gone { topic: String, partition: Partition, offset: i64 },
-    #[error("cannot write what was read at offset {} of partition {partition} to {topic}: {cause}", origins.start())]
+    #[error("cannot write what was read at offset {} of partition {partition} to {topic}: {cause}{}", origins.start(), if_denied(cause))]
     Unwritten {
         topic: String,
         partition: Partition,
@@ -72,6 +79,10 @@ pub enum BadRecord {
     Invalid,
 }
 
+fn if_denied(cause: &str) -> &'static str {
+    if cause.contains("uthorization failed") { ". Grant what `laneswitch acls` lists" } else { "" }
+}
+
 impl KafkaError {
     fn failed(action: impl Into<String>, cause: impl ToString) -> Self {
         KafkaError::Failed { action: action.into(), cause: cause.to_string() }
@@ -83,6 +94,7 @@ impl KafkaError {
             rdkafka::error::KafkaError::ClientConfig(_, _, key, _) => {
                 Self::failed(action, format!("bad property {key}"))
             }
+            rdkafka::error::KafkaError::ClientCreation(why) => Self::failed(action, why),
             rdkafka::error::KafkaError::Transaction(error) => Self::failed(action, error.string()),
             other => match other.rdkafka_error_code() {
                 Some(code) => Self::failed(action, code),

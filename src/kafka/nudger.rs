@@ -5,8 +5,10 @@
 
 use std::time::Duration;
 
-use rdkafka::producer::{BaseRecord, DefaultProducerContext, Producer, ThreadedProducer};
+use rdkafka::producer::{BaseRecord, Producer, ThreadedProducer};
 
+use super::client::Client;
+use super::connection::Log;
 use super::{CALL_TIMEOUT, Connection, KafkaError};
 use crate::model::Partition;
 
@@ -14,7 +16,7 @@ use crate::model::Partition;
 const JOINING: Duration = Duration::from_millis(20);
 
 /// After an error it must be dropped.
-pub struct Nudger(ThreadedProducer<DefaultProducerContext>);
+pub struct Nudger(Client<ThreadedProducer<Log>>);
 
 impl Nudger {
     pub fn new(connection: &Connection, transactional_id: &str) -> Result<Self, KafkaError> {
@@ -29,7 +31,8 @@ impl Nudger {
             ("message.max.bytes", "1000000"),
         ];
         let failed = |error| KafkaError::of("create a producer for nudges", error);
-        let producer: ThreadedProducer<_> = connection.config(&[], &required).create().map_err(failed)?;
+        let producer: Client<ThreadedProducer<_>> =
+            connection.config(&[], &required).create_with_context(Log::default()).map_err(failed)?;
         producer.init_transactions(CALL_TIMEOUT).map_err(failed)?;
         Ok(Nudger(producer))
     }

@@ -9,6 +9,7 @@ use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProd
 use rdkafka::types::RDKafkaErrorCode;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
+use super::client::Client;
 use super::connection::Log;
 use super::{CALL_TIMEOUT, Connection, KafkaError};
 use crate::model::Partition;
@@ -25,7 +26,7 @@ pub struct Message {
     pub headers: Vec<(String, Option<Vec<u8>>)>,
 }
 
-pub struct Producer(ThreadedProducer<Receipts>);
+pub struct Producer(Client<ThreadedProducer<Receipts>>);
 
 type Receipt = Option<SyncSender<Result<i64, rdkafka::error::KafkaError>>>;
 
@@ -52,7 +53,7 @@ impl Producer {
         let mut required = vec![("enable.idempotence", "true"), ("linger.ms", "0"), ("message.timeout.ms", "10000")];
         required.extend(transactional_id.map(|id| ("transactional.id", id)));
         let failed = |error| KafkaError::of("create a producer", error);
-        let producer: ThreadedProducer<_> =
+        let producer: Client<ThreadedProducer<_>> =
             connection.config(&[], &required).create_with_context(Receipts).map_err(failed)?;
         if transactional_id.is_some() {
             producer.init_transactions(CALL_TIMEOUT * 3).map_err(failed)?;
@@ -141,7 +142,7 @@ impl Producer {
 
 /// Like Flink, it assigns itself all partitions, and commits its last record's offset plus one.
 pub struct Consumer {
-    inner: BaseConsumer<Log>,
+    inner: Client<BaseConsumer<Log>>,
     /// What to commit.
     offsets: TopicPartitionList,
 }
@@ -157,7 +158,7 @@ impl Consumer {
         ];
         let tuning = [("fetch.wait.max.ms", "100"), ("fetch.queue.backoff.ms", "10")];
         let failed = |error| KafkaError::of(format!("read {topic}"), error);
-        let inner: BaseConsumer<Log> =
+        let inner: Client<BaseConsumer<Log>> =
             connection.config(&tuning, &required).create_with_context(Log::default()).map_err(failed)?;
         let mut all = TopicPartitionList::new();
         all.add_partition_range(topic, 0, partitions - 1);

@@ -3,6 +3,8 @@
 use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 
+use super::oauth;
+
 /// Properties that a guarantee rests on: the name, the values that do no harm, and the reason.
 const RESERVED: [(&str, &[&str], &str); 21] = [
     ("bootstrap.servers", &[], "use kafka.brokers"),
@@ -28,7 +30,7 @@ const RESERVED: [(&str, &[&str], &str); 21] = [
     ("allow.auto.create.topics", &["false"], "topics would get the wrong settings; use kafka.topics"),
 ];
 
-const ALIASES: [(&str, &str); 9] = [
+const ALIASES: [(&str, &str); 12] = [
     ("metadata.broker.list", "bootstrap.servers"),
     ("request.required.acks", "acks"),
     ("message.send.max.retries", "retries"),
@@ -38,6 +40,19 @@ const ALIASES: [(&str, &str); 9] = [
     ("delivery.timeout.ms", "message.timeout.ms"),
     ("fetch.message.max.bytes", "max.partition.fetch.bytes"),
     ("compression.codec", "compression.type"),
+    ("sasl.mechanisms", "sasl.mechanism"),
+    ("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
+    ("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
+];
+
+/// Those that name a file which a client needs in order to start.
+const FILES: [&str; 6] = [
+    "ssl.ca.location",
+    "ssl.certificate.location",
+    "ssl.key.location",
+    "ssl.keystore.location",
+    "ssl.crl.location",
+    "https.ca.location",
 ];
 
 /// One name for each property, so that an alias can neither slip past a refusal nor tie with a default.
@@ -50,6 +65,12 @@ pub(super) fn canonical(key: &str) -> &str {
     ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, name)| name)
 }
 
+/// Whether a property's value is the path of a file that holds a certificate, a key or the like.
+pub fn names_file(key: &str, value: &str) -> bool {
+    let folder = || key == "ssl.ca.location" && std::path::Path::new(value).is_dir();
+    FILES.contains(&key) && !["", "probe"].contains(&value) && !folder()
+}
+
 /// Why a property cannot be used. It never repeats the value, which may be a secret.
 pub fn objection(key: &str, value: &str) -> Option<String> {
     let name = canonical(key);
@@ -60,10 +81,16 @@ pub fn objection(key: &str, value: &str) -> Option<String> {
     if name.starts_with("test.mock.") {
         return Some("is refused: the mock cluster keeps no guarantee. Remove it".into());
     }
+    if oauth::PROPERTIES.contains(&name) {
+        return None;
+    }
     match ClientConfig::new().set(name, value).create_native_config() {
         Ok(_) => None,
         Err(KafkaError::ClientConfig(rdkafka::types::RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
             Some("is not a librdkafka property. Check its name in librdkafka's CONFIGURATION.md".into())
+        }
+        Err(KafkaError::ClientConfig(_, why, ..)) if why.contains("libcurl") => {
+            Some("is not supported: OAuth tokens are fetched only by client credentials. Remove it".into())
         }
         Err(KafkaError::ClientConfig(_, why, ..)) if !why.contains(value) => Some(format!("is not accepted: {why}")),
         Err(_) => Some("has a value that librdkafka does not accept. See its CONFIGURATION.md".into()),

@@ -11,6 +11,7 @@ use rdkafka::bindings as rd;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::types::{RDKafkaErrorCode, RDKafkaRespErr};
 
+use super::client::Client;
 use super::connection::Log;
 use super::native::{self, Owned};
 use super::{Connection, KafkaError, Record};
@@ -40,7 +41,7 @@ pub struct Reader {
     /// One for each partition, if they are read apart.
     apart: Option<BTreeMap<Partition, Inbox>>,
     topics: BTreeMap<String, Owned<rd::rd_kafka_topic_t>>,
-    consumer: BaseConsumer<Log>,
+    consumer: Client<BaseConsumer<Log>>,
     assigned: BTreeMap<Partition, String>,
     kept_house: Instant,
 }
@@ -90,8 +91,9 @@ impl Reader {
             ("enable.partition.eof", "true"),
             ("auto.offset.reset", "error"),
         ];
-        let consumer: BaseConsumer<Log> = (connection.config(&tuning, &required).create_with_context(Log::default()))
-            .map_err(|error| KafkaError::of("create a consumer", error))?;
+        let consumer: Client<BaseConsumer<Log>> =
+            (connection.config(&tuning, &required).create_with_context(Log::default()))
+                .map_err(|error| KafkaError::of("create a consumer", error))?;
         Ok(Reader {
             // SAFETY: the inbox is dropped before the consumer.
             shared: unsafe { Inbox::new(consumer.client().native_ptr()) }?,

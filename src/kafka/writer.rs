@@ -12,6 +12,7 @@ use rdkafka::producer::{Producer, ProducerContext, ThreadedProducer};
 use rdkafka::types::RDKafkaErrorCode;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
+use super::client::Client;
 use super::connection::Log;
 use super::native::{self, Owned};
 use super::{BadRecord, CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy};
@@ -44,7 +45,7 @@ pub struct Commit {
 pub struct Writer {
     // The handles must be dropped before the producer.
     targets: Vec<(String, Owned<rd::rd_kafka_topic_t>)>,
-    producer: ThreadedProducer<Deliveries>,
+    producer: Client<ThreadedProducer<Deliveries>>,
     transactional: bool,
     open: bool,
 }
@@ -128,7 +129,7 @@ impl Writer {
             tuning.push(("message.timeout.ms", "300000"));
             required.push(("enable.gapless.guarantee", "true"));
         }
-        let producer: ThreadedProducer<_> =
+        let producer: Client<ThreadedProducer<_>> =
             (connection.config(&tuning, &required).create_with_context(Deliveries::default()))
                 .map_err(|error| KafkaError::of("create a producer", error))?;
         if transactional_id.is_some() {
@@ -234,7 +235,9 @@ impl Writer {
             _ => (None, ""),
         };
         let topic = self.targets[target.0].0.clone();
-        KafkaError::Unwritten { topic, partition, origins, cause: format!("{code}{remedy}"), bad_record }
+        let purged_for = self.producer.context().log.last_failure().filter(|_| code == RDKafkaErrorCode::PurgeQueue);
+        let cause = purged_for.unwrap_or_else(|| format!("{code}{remedy}"));
+        KafkaError::Unwritten { topic, partition, origins, cause, bad_record }
     }
 
     /// Waits until all that was copied is in the log, and says where it went.

@@ -68,10 +68,14 @@ impl Replica {
         self.shared().map(|shared| shared.control.board(pipeline)).unwrap_or_default()
     }
 
-    /// The problems that only this replica knows of.
-    pub fn problems(&self, pipeline: &str) -> Vec<String> {
+    /// The problems that only this replica knows of. Those of a refused file may be about any part of it, and so are
+    /// spelt out only for somebody who may see the `whole_file`.
+    pub fn problems(&self, pipeline: &str, whole_file: bool) -> Vec<String> {
         let state = lock(&self.state);
-        let refused = |problem| format!("{} has refused its changed configuration file: {problem}", self.id);
+        let refused = |problem: &String| {
+            let why = if whole_file { problem } else { "its log says why" };
+            format!("{} has refused its changed configuration file: {why}", self.id)
+        };
         state
             .held_back
             .get(pipeline)

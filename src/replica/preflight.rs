@@ -98,7 +98,7 @@ pub(super) fn pipeline(
         findings.errors.push(Problem::new(settings.key("source"), detail));
         return Ok(findings);
     };
-    let source = TopicSettings(cluster.settings(&settings.source)?);
+    let source = findings.settings_of(cluster, &settings.key("source"), &settings.source)?;
     let first_output = settings.lane(&settings.initial_lane).map(|initial| count(cluster, &initial.lane.output));
     let sinks = count(cluster, &settings.sink)?.or(first_output.transpose()?.flatten()).unwrap_or(sources);
 
@@ -225,7 +225,7 @@ impl Findings {
                     problem(&format!("has {found} partitions, and the {other} has {wanted}. Make them equal"));
                 if growing { &mut self.warnings } else { &mut self.errors }
                     .extend((found != wanted).then_some(mismatch));
-                TopicSettings(cluster.settings(topic)?)
+                self.settings_of(cluster, key, topic)?
             }
         };
         if settings.compacts() && usage.key != "sink" {
@@ -234,6 +234,13 @@ impl Findings {
         }
         self.warnings.extend(settings.shortfalls(source).iter().map(|shortfall| problem(shortfall)));
         Ok(())
+    }
+
+    fn settings_of(&mut self, cluster: &Cluster, key: &str, topic: &str) -> Result<TopicSettings, KafkaError> {
+        let settings = cluster.settings(topic)?;
+        let hidden = format!("the settings of {topic} are hidden, and go unchecked. Grant DescribeConfigs on it");
+        self.warnings.extend(settings.is_empty().then(|| Problem::new(key, hidden)));
+        Ok(TopicSettings(settings))
     }
 
     fn lack(&mut self, kafka: &KafkaSettings, key: &str, spec: TopicSpec) {

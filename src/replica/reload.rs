@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Replica;
 use super::provision::{self, Setback};
-use crate::config::{self, Problem, Settings};
+use crate::config::{self, PipelineSettings, Problem, Settings};
 use crate::roles::Shared;
 
 const READ_EVERY: Duration = Duration::from_millis(400);
@@ -14,7 +14,7 @@ const RETRY_EVERY: Duration = Duration::from_secs(5);
 
 type Loaded = Result<Settings, Vec<Problem>>;
 
-/// Compares what the file means rather than its bytes, so a change to a `${file:...}` counts too.
+/// Compares what the file means rather than its bytes, so a change to a `${file:...}` or a certificate counts too.
 pub struct FileWatch {
     path: PathBuf,
     read: (Instant, Loaded),
@@ -45,16 +45,17 @@ impl FileWatch {
 pub fn admit(replica: &Replica, old: &Settings, new: &Settings) -> Result<Option<Shared>, Vec<String>> {
     let current = replica.shared().ok();
     let fixed = [
-        ("http.listen", old.listen != new.listen),
+        ("http.listen", old.http.listen != new.http.listen),
+        ("whether there is http.tls", old.http.tls.is_some() != new.http.tls.is_some()),
         ("kafka.brokers", current.is_some() && old.kafka.connection.brokers != new.kafka.connection.brokers),
         ("kafka.prefix", current.is_some() && old.kafka.prefix != new.kafka.prefix),
     ];
     let changed = fixed.into_iter().filter(|(_, changed)| *changed);
     let mut problems: Vec<_> = changed.map(|(key, _)| format!("{key}: changes only with a restart")).collect();
-    let shared = match current {
+    let shared = match &current {
         _ if !problems.is_empty() => return Err(problems),
         None => return Ok(None),
-        Some(shared) if old.connects_as(new) => shared,
+        Some(shared) if old.connects_as(new) => shared.clone(),
         Some(_) => provision::connect(replica, new).map_err(|setback| setback.details())?,
     };
     let removed = old.pipelines.keys().filter(|name| !new.pipelines.contains_key(*name));
@@ -63,6 +64,10 @@ pub fn admit(replica: &Replica, old: &Settings, new: &Settings) -> Result<Option
             "pipelines.{name}: is attached, and so cannot be removed by a reload. Put it back, or restart without it"
         )
     }));
+    if let Some(current) = current.filter(|current| current.kafka.connection != shared.kafka.connection) {
+        let kept = new.pipelines.values().filter(|settings| old.pipelines.get(&settings.name) == Some(settings));
+        problems.extend(kept.flat_map(|settings| lost_access(&current, &shared, settings)));
+    }
     let mut examined = Vec::new();
     for settings in new.pipelines.values().filter(|settings| old.pipelines.get(&settings.name) != Some(settings)) {
         match provision::examine(&shared, settings) {
@@ -75,4 +80,13 @@ pub fn admit(replica: &Replica, old: &Settings, new: &Settings) -> Result<Option
     }
     let prepared = examined.iter().try_for_each(|(settings, findings)| provision::prepare(&shared, settings, findings));
     prepared.map(|()| Some(shared)).map_err(|setback: Setback| setback.details())
+}
+
+/// New credentials may be good for a login, and not for a pipeline's topics. A pipeline that is broken anyway must not
+/// keep the others on a secret that is about to expire.
+fn lost_access(current: &Shared, next: &Shared, settings: &PipelineSettings) -> Vec<String> {
+    match provision::examine(next, settings) {
+        Err(setback) if provision::examine(current, settings).is_ok() => setback.details(),
+        _ => Vec::new(),
+    }
 }
