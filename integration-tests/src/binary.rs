@@ -19,7 +19,7 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
 /// The binary, without the settings that the developer's own environment may hold for it.
 pub fn command() -> Command {
     let mut command = Command::new(&*BINARY);
-    for setting in ["URL", "TOKEN", "CONFIG", "LOG", "LOG_FORMAT"] {
+    for setting in ["URL", "TOKEN", "CA_FILE", "CONFIG", "LOG", "LOG_FORMAT"] {
         command.env_remove(format!("LANESWITCH_{setting}"));
     }
     command

@@ -1,5 +1,6 @@
 //! The one Kafka that a process's tests share, and what they do to it by hand.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -14,15 +15,37 @@ use crate::eventually;
 /// It is never dropped. The broker ends by itself when this process does.
 static KAFKA: OnceLock<(Option<PrivateKafka>, Cluster)> = OnceLock::new();
 
+thread_local! {
+    static VISITED: Cell<Option<&'static Cluster>> = const { Cell::new(None) };
+}
+
+/// While it lives, this thread uses a cluster of its own in place of the shared one.
+#[must_use]
+pub struct Visit(());
+
+impl Visit {
+    pub(crate) fn to(cluster: &'static Cluster) -> Self {
+        VISITED.set(Some(cluster));
+        Visit(())
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        VISITED.set(None);
+    }
+}
+
 /// Has this process's tests use a cluster that they have started themselves. It must come before any other call here.
 pub fn adopt(connection: &Connection) {
     assert!(KAFKA.set((None, connect(connection))).is_ok(), "this process has a Kafka already");
 }
 
-fn connect(connection: &Connection) -> Cluster {
+pub(crate) fn connect(connection: &Connection) -> Cluster {
     let cluster = eventually(|| Cluster::connect(connection).map_err(|error| error.to_string()));
     // A new cluster creates its offsets topic when a group is first looked up, and has no answer until then.
-    cluster.create(&TopicSpec { name: "first".into(), partitions: 1, ..TopicSpec::default() }).unwrap();
+    let first = TopicSpec { name: "first".into(), partitions: 1, ..TopicSpec::default() };
+    eventually(|| cluster.create(&first).map_err(|error| error.to_string()));
     eventually(|| cluster.committed("first", "first", 1).map_err(|error| error.to_string()));
     cluster
 }
@@ -37,7 +60,7 @@ pub fn cluster() -> &'static Cluster {
         let cluster = connect(&Connection::to(kafka.address()));
         (Some(kafka), cluster)
     };
-    &KAFKA.get_or_init(start).1
+    VISITED.get().unwrap_or_else(|| &KAFKA.get_or_init(start).1)
 }
 
 pub fn connection() -> &'static Connection {
@@ -70,7 +93,7 @@ pub fn recreate(topic: &str, partitions: i32, settings: &[(&str, &str)]) {
 
 /// Returns once the records are in the log.
 pub fn write(topic: &str, messages: impl IntoIterator<Item = Message>) {
-    send(&Producer::new(connection(), None).unwrap(), topic, messages);
+    send(&Producer::patient(connection()).unwrap(), topic, messages);
 }
 
 /// Writes records in a transaction, and leaves it open.
@@ -102,11 +125,13 @@ pub fn await_records(topic: &str, count: usize) -> Vec<Message> {
 
 /// The high watermarks.
 pub fn ends(topic: &str) -> Vec<i64> {
-    cluster().watermarks(topic, cluster().partitions(topic).unwrap(), Watermark::End).unwrap()
+    let ends = || cluster().watermarks(topic, cluster().partitions(topic)?, Watermark::End);
+    eventually(|| ends().map_err(|error| error.to_string()))
 }
 
 pub fn committed(group: &str, topic: &str) -> Vec<Option<i64>> {
-    cluster().committed(group, topic, cluster().partitions(topic).unwrap()).unwrap()
+    let committed = || cluster().committed(group, topic, cluster().partitions(topic)?);
+    eventually(|| committed().map_err(|error| error.to_string()))
 }
 
 /// Commits one offset for each partition, for a group that has no members.

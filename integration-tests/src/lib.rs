@@ -4,14 +4,18 @@
 
 pub mod bare;
 pub mod binary;
+pub mod brokers;
 pub mod engine;
 pub mod event_time;
 pub mod kafka;
 pub mod measure;
+pub mod member;
+pub mod proxy;
 pub mod registry;
 mod replica;
 mod rig;
 mod wait;
+pub mod wire;
 
 pub use laneswitch::testing::{Audit, Clock, Harmed, Job, Message, Work};
 pub use replica::{Replica, Reply};

@@ -102,6 +102,24 @@ fn cpu_seconds(pid: u32) -> f64 {
 }
 
 pub fn peak_mib(pid: u32) -> f64 {
+    status(pid, "VmHWM:") / 1024.0
+}
+
+pub fn resident_mib(pid: u32) -> f64 {
+    status(pid, "VmRSS:") / 1024.0
+}
+
+pub fn threads(pid: u32) -> f64 {
+    status(pid, "Threads:")
+}
+
+fn status(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
+    status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// The number at this place on the command line, leaving out the flags that cargo adds.
+pub fn argument<T: std::str::FromStr>(place: usize) -> Option<T> {
+    let word = std::env::args().skip(1).filter(|word| !word.starts_with('-')).nth(place)?;
+    Some(word.parse().unwrap_or_else(|_| panic!("{word:?} is not the kind of number that belongs there")))
 }

@@ -7,13 +7,18 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::NamedTempFile;
-use ureq::http::Request;
+use ureq::http::{HeaderMap, Request};
+use ureq::tls::{Certificate, TlsConfig, TlsProvider};
 
 use crate::{binary, eventually};
 
 /// Dropping it kills the process, and shows its log if the test has failed.
 pub struct Replica {
     pub url: String,
+    /// The bearer token that requests carry.
+    pub token: Option<String>,
+    /// In PEM, the authority that requests trust if the replica has TLS.
+    pub authority: Option<String>,
     process: Child,
     log: NamedTempFile,
 }
@@ -22,6 +27,7 @@ pub struct Replica {
 pub struct Reply {
     pub status: u16,
     pub content_type: String,
+    pub headers: HeaderMap,
     /// A string, unless it is JSON.
     pub body: Value,
 }
@@ -29,12 +35,19 @@ pub struct Reply {
 impl Replica {
     /// Returns once it listens, which may be before it is ready.
     pub fn start(config: &Path) -> Self {
+        Self::start_with(config, &[])
+    }
+
+    pub fn start_with(config: &Path, environment: &[(&str, &str)]) -> Self {
         let log = NamedTempFile::new().unwrap();
         let mut command = binary::command();
         command.args(["run", "--log-format", "json", "--config"]).arg(config).stderr(log.reopen().unwrap());
-        let mut replica = Replica { url: String::new(), process: command.spawn().unwrap(), log };
-        let address =
-            |line: &str| Some(format!("http://{}", serde_json::from_str::<Value>(line).ok()?["address"].as_str()?));
+        let process = command.envs(environment.iter().copied()).spawn().unwrap();
+        let mut replica = Replica { url: String::new(), token: None, authority: None, process, log };
+        let address = |line: &str| {
+            let event: Value = serde_json::from_str(line).ok()?;
+            Some(format!("{}://{}", if event["tls"] == true { "https" } else { "http" }, event["address"].as_str()?))
+        };
         replica.url = eventually(|| {
             assert_eq!(replica.process.try_wait().unwrap(), None, "the replica has ended");
             replica.log().lines().find_map(address).ok_or("the replica does not listen".into())
@@ -69,15 +82,22 @@ impl Replica {
     }
 
     pub fn call(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let authority = self.authority.iter().map(|pem| Certificate::from_pem(pem.as_bytes()).unwrap());
+        let tls = TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(authority.into()).build();
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).tls_config(tls);
         let agent: ureq::Agent = config.timeout_global(Some(Duration::from_secs(60))).build().into();
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let request = self
+            .token
+            .iter()
+            .fold(request, |request, token| request.header("Authorization", format!("Bearer {token}")));
         let mut response = agent.run(request.body(body).unwrap()).unwrap();
         let text = response.body_mut().read_to_string().unwrap();
         Reply {
             status: response.status().as_u16(),
             content_type: response.body().mime_type().unwrap_or_default().into(),
+            headers: response.headers().clone(),
             body: serde_json::from_str(&text).unwrap_or(text.into()),
         }
     }

@@ -17,6 +17,8 @@ use crate::sync::Stop;
 const OLDEST_JAVA: u32 = 17;
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 const CLUSTER_ID: &str = "bGFuZXN3aXRjaC1kZW1vMQ";
+/// Has Java spend less on compiling and on collecting, which only pays off under a long and heavy load.
+const FRUGAL: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /// Runs a command until it ends or standard input closes. The input is a pipe from this process, so that it closes
 /// however this process ends, `kill -9` included. A command that had to be killed for that takes its folder with it.
@@ -57,7 +59,7 @@ impl Broker {
         std::fs::write(folder.path().join("server.properties"), properties)?;
         let mut broker = Broker { java, class_path, process: None, folder };
         let format = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", "server.properties"];
-        broker.run(&[&format, options].concat())?;
+        broker.run(&[&FRUGAL[..], &format, options].concat())?;
         broker.await_process(stop, |ended| ended)?;
         Ok(broker)
     }
@@ -65,6 +67,11 @@ impl Broker {
     /// Starts it on the data that it has, and does not wait. An earlier process must have been told to end.
     pub fn launch(&mut self) -> anyhow::Result<()> {
         self.run(&["kafka.Kafka", "server.properties"])
+    }
+
+    /// The same for a broker that starts often, or shares few cores with others.
+    pub fn launch_frugally(&mut self) -> anyhow::Result<()> {
+        self.run(&[&FRUGAL[..], &["kafka.Kafka", "server.properties"]].concat())
     }
 
     pub fn await_listening(&mut self, address: SocketAddr, stop: &Stop) -> anyhow::Result<()> {

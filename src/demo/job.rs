@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::load::id_and_key;
+use super::output::Output;
 use super::task::Task;
 use super::work::{Work, Worker};
 use crate::kafka::Connection;
-use crate::kafka::plain::{Consumer, Message, Producer};
+use crate::kafka::plain::{Consumer, Message};
+
+const MAX_OVERTIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -66,45 +69,45 @@ impl Job {
         stem: &str,
         partitions: i32,
     ) -> anyhow::Result<RunningJob> {
-        let (job, group, output) = (self.clone(), format!("{stem}.job"), format!("{stem}.out"));
-        let producer = Producer::new(connection, job.transactional.then_some(&group))?;
+        let (job, group) = (self.clone(), format!("{stem}.job"));
+        let mut output = Output::new(connection, format!("{stem}.out"), job.transactional.then(|| group.clone()))?;
         let input = job.input.clone().unwrap_or_else(|| format!("{stem}.in"));
         let mut consumer = Consumer::new(connection, &group, &input, partitions)?;
         let mut worker = Worker::new(self, lane, partitions);
         let task = Task::start("sample job", move |stop| {
+            let mut commit_took = Duration::ZERO;
             while !stop.is_raised() {
-                let Some(mut results) = job.batch(&mut consumer, &mut worker) else { continue };
+                let overtime = MAX_OVERTIME.min(commit_took * 2);
+                let Some(mut results) = job.batch(&mut consumer, &mut worker, overtime) else { continue };
                 if job.shuffles {
                     results.sort_by_key(|result| Reverse(result.key.clone()));
                 }
-                if job.transactional {
-                    producer.begin()?;
-                }
-                results.iter().try_for_each(|result| producer.send(&output, result))?;
-                if job.transactional {
-                    producer.commit(Some(&consumer))?;
-                } else {
-                    producer.flush(Duration::from_secs(30))?;
-                    consumer.commit()?;
-                }
+                let began = Instant::now();
+                output.commit(&results, &consumer, stop)?;
+                commit_took = began.elapsed();
             }
             Ok(())
         });
         Ok(RunningJob { _task: task })
     }
 
-    /// The results of one commit interval's inputs, or `None` if no input comes.
-    fn batch(&self, consumer: &mut Consumer, worker: &mut Worker) -> Option<Vec<Message>> {
+    /// The results of one commit interval's inputs, or `None` if no input comes. While more are waiting it goes on until
+    /// `overtime`, so that slow commits take only part of its time.
+    fn batch(&self, consumer: &mut Consumer, worker: &mut Worker, overtime: Duration) -> Option<Vec<Message>> {
         let mut next = Some(consumer.poll(Duration::from_millis(50))?);
         let (began, mut results, mut busy) = (Instant::now(), Vec::new(), Duration::ZERO);
         loop {
+            let had_input = next.is_some();
             if let Some(input) = next {
                 busy += self.cost;
                 std::thread::sleep(busy.saturating_sub(began.elapsed()));
                 results.extend(worker.handle(&input));
             }
-            let Some(left) = self.commit_interval.checked_sub(began.elapsed()) else { return Some(results) };
-            next = consumer.poll(left.max(Duration::from_millis(1)));
+            if began.elapsed() >= self.commit_interval.max(if had_input { overtime } else { Duration::ZERO }) {
+                return Some(results);
+            }
+            let left = self.commit_interval.checked_sub(began.elapsed());
+            next = consumer.poll(left.map_or(Duration::ZERO, |left| left.max(Duration::from_millis(1))));
         }
     }
 

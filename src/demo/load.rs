@@ -32,7 +32,7 @@ pub struct Load(Task<usize>);
 impl Load {
     /// `rate` is in records a second. Ids count from 0.
     pub fn start(connection: &Connection, topic: &str, partitions: i32, rate: u32) -> anyhow::Result<Self> {
-        let (producer, topic) = (Producer::new(connection, None)?, topic.to_string());
+        let (producer, topic) = (Producer::patient(connection)?, topic.to_string());
         Ok(Load(Task::start("load", move |stop| {
             let (began, mut sent) = (Instant::now(), 0);
             while !stop.wait(Duration::from_millis(2)) {

@@ -7,6 +7,7 @@ pub mod excerpt;
 mod jars;
 mod job;
 mod load;
+mod output;
 mod private_kafka;
 mod reference;
 mod tap;

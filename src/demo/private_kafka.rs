@@ -18,7 +18,8 @@ impl PrivateKafka {
         let mut broker = Broker::format(&properties(address, controller), &[], stop)?;
         eprintln!("Starting a private Apache Kafka {KAFKA_VERSION}");
         drop(ports);
-        broker.launch()?;
+        // Nobody measures speed with a debug build.
+        if cfg!(debug_assertions) { broker.launch_frugally() } else { broker.launch() }?;
         broker.await_listening(address, stop)?;
         Ok(PrivateKafka { address: address.to_string(), _broker: broker })
     }

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::task::Task;
 use crate::kafka::plain::{Consumer, Message};
-use crate::kafka::{Cluster, Connection, LANE_HEADER, Watermark};
+use crate::kafka::{Cluster, Connection, KafkaError, LANE_HEADER, Watermark};
 use crate::model::Partition;
 use crate::sync::lock;
 
 /// It never commits, so it can be shared.
 const GROUP: &str = "laneswitch-demo-reader";
+/// Long enough for a partition to get a new leader.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub struct Arrival {
@@ -55,11 +57,15 @@ impl Tap {
 
 /// Every committed record that a topic has now, by partition and offset.
 pub fn read_all(cluster: &Cluster, topic: &str) -> anyhow::Result<Vec<Message>> {
-    let partitions = cluster.partitions(topic)?;
-    let (starts, ends) = (
-        cluster.watermarks(topic, partitions, Watermark::Start)?,
-        cluster.watermarks(topic, partitions, Watermark::Stable)?,
-    );
+    let began = Instant::now();
+    let (partitions, starts, ends) = loop {
+        match extent(cluster, topic) {
+            Err(KafkaError::Failed { .. }) if began.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(100))
+            }
+            extent => break extent?,
+        }
+    };
     let mut consumer = Consumer::new(cluster.connection(), GROUP, topic, partitions)?;
     let (mut messages, mut progressed) = (Vec::new(), Instant::now());
     loop {
@@ -76,6 +82,13 @@ pub fn read_all(cluster: &Cluster, topic: &str) -> anyhow::Result<Vec<Message>> 
             messages.sort_by_key(|message| message.partition);
             return Ok(messages);
         }
-        anyhow::ensure!(progressed.elapsed() < Duration::from_secs(30), "cannot read {topic} to its end");
+        anyhow::ensure!(progressed.elapsed() < PATIENCE, "cannot read {topic} to its end");
     }
+}
+
+/// A topic's partition count, with where each partition starts and where its committed records end.
+fn extent(cluster: &Cluster, topic: &str) -> Result<(i32, Vec<i64>, Vec<i64>), KafkaError> {
+    let partitions = cluster.partitions(topic)?;
+    let marks = |mark| cluster.watermarks(topic, partitions, mark);
+    Ok((partitions, marks(Watermark::Start)?, marks(Watermark::Stable)?))
 }

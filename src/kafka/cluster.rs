@@ -16,6 +16,7 @@ use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::{Client, Native};
 use super::connection::Log;
+use super::transaction::KEEP_BROKERS;
 use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
 use crate::sync::{self, lock};
 
@@ -62,7 +63,8 @@ impl Cluster {
     /// It is a consumer with a `group`, which it never joins. A client without one crashes in librdkafka when a broker
     /// answers that it is not the coordinator.
     pub(super) fn group_client(&self, group: &str) -> Result<Arc<Client<BaseConsumer<Log>>>, KafkaError> {
-        let required = [("group.id", group), ("enable.auto.commit", "false"), ("message.max.bytes", "1000000")];
+        let required =
+            [("group.id", group), ("enable.auto.commit", "false"), ("message.max.bytes", "1000000"), KEEP_BROKERS];
         Ok(match &mut *lock(&self.group_client) {
             Some(client) => client.clone(),
             none => none.insert(Arc::new(quiet_client(&self.connection, &required)?)).clone(),

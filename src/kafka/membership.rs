@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext, ConsumerGroupMetadata};
@@ -31,7 +31,7 @@ pub enum Rebalance {
 pub struct Tenancy {
     pub partitions: Vec<Partition>,
     /// Taken at the assignment. A later generation must never vouch for state that was loaded under this one.
-    metadata: ConsumerGroupMetadata,
+    metadata: Arc<ConsumerGroupMetadata>,
     consumer: Rc<Client<BaseConsumer<Rebalances>>>,
 }
 
@@ -100,6 +100,7 @@ impl Membership {
         let metadata = self.consumer.group_metadata().filter(|_| native::generation(self.consumer.client()) >= 0);
         self.consumer.assign(&TopicPartitionList::new()).map_err(failed)?;
         Ok(metadata
+            .map(Arc::new)
             .map(|metadata| Rebalance::Assigned(Tenancy { partitions, metadata, consumer: self.consumer.clone() })))
     }
 
@@ -120,8 +121,8 @@ impl Drop for Membership {
 }
 
 impl Tenancy {
-    pub(super) fn metadata(&self) -> &ConsumerGroupMetadata {
-        &self.metadata
+    pub(super) fn metadata(&self) -> Arc<ConsumerGroupMetadata> {
+        self.metadata.clone()
     }
 
     /// The consumer cannot join a later generation before its partitions are released, so this is fenced too.

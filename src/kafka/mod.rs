@@ -7,6 +7,7 @@
 mod client;
 mod cluster;
 mod connection;
+mod disconnections;
 mod membership;
 #[allow(unsafe_code)]
 mod native;
@@ -25,6 +26,7 @@ mod snapshot;
 mod supplier;
 #[allow(unsafe_code)]
 mod topic_id;
+mod transaction;
 #[allow(unsafe_code)]
 mod writer;
 

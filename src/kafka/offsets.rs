@@ -17,6 +17,10 @@ use crate::model::{Partition, Time};
 
 /// How long to wait for any result.
 const PATIENCE: Duration = QUERY_TIMEOUT.saturating_add(Duration::from_millis(500));
+/// librdkafka's `RD_KAFKA_OFFSET_INVALID`.
+const UNANSWERED: i64 = -1001;
+/// How long to look for a topic's new leaders.
+const LOOKUP: Duration = Duration::from_secs(1);
 /// If librdkafka times a request out while it is still looking for the group's coordinator, it later uses freed memory.
 /// Such a request gets the longest timeout there is, and its client is closed long before that.
 const NEVER: Duration = Duration::from_secs(3600);
@@ -40,8 +44,16 @@ pub struct Committed {
 impl Cluster {
     /// One for each of the first `partitions`.
     pub fn watermarks(&self, topic: &str, partitions: i32, mark: Watermark) -> Result<Vec<i64>, KafkaError> {
+        // Left to itself, librdkafka goes on asking a leader that has gone for up to half a minute.
+        self.ask_leaders(topic, partitions, mark).or_else(|error| {
+            self.admin().inner().fetch_metadata(Some(topic), LOOKUP).map_err(|_| error)?;
+            self.ask_leaders(topic, partitions, mark)
+        })
+    }
+
+    fn ask_leaders(&self, topic: &str, partitions: i32, mark: Watermark) -> Result<Vec<i64>, KafkaError> {
         // It is read first, so that no record which is written meanwhile gets passed over.
-        let ends = matches!(mark, Watermark::From(_)).then(|| self.watermarks(topic, partitions, Watermark::Stable));
+        let ends = matches!(mark, Watermark::From(_)).then(|| self.ask_leaders(topic, partitions, Watermark::Stable));
         let (ends, action) = (ends.transpose()?.unwrap_or_default(), || format!("read the watermarks of {topic}"));
         let partitions: Vec<_> = (0..partitions).collect();
         let wanted = match mark {
@@ -76,10 +88,12 @@ impl Cluster {
                 rd::rd_kafka_event_ListOffsets_result(event.ptr()),
                 &raw mut count,
             );
-            by_partition(
-                &partitions,
-                (0..count).map(|i| rd::rd_kafka_ListOffsetsResultInfo_topic_partition(*infos.add(i))),
-            )
+            let entries = (0..count).map(|i| rd::rd_kafka_ListOffsetsResultInfo_topic_partition(*infos.add(i)));
+            // A leader's silence leaves no error, and must not be taken for its answer that no record is that late.
+            if entries.clone().any(|entry| (*entry).offset == UNANSWERED && (*entry).err as i32 == 0) {
+                return Err(KafkaError::failed(action(), "a partition's leader gave no answer"));
+            }
+            by_partition(&partitions, entries)
         };
         let entries = entries.map_err(|code| KafkaError::failed(action(), code))?.into_iter().enumerate();
         let offsets = entries.map(|(index, entry)| entry.map(|entry| entry.offset).or(ends.get(index).copied()));

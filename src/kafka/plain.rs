@@ -11,8 +11,11 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::client::Client;
 use super::connection::Log;
-use super::{CALL_TIMEOUT, Connection, KafkaError};
+use super::{CALL_TIMEOUT, Connection, KafkaError, transaction};
 use crate::model::Partition;
+
+/// A broker that has frozen would otherwise hold a request for a minute.
+const SOCKET_TIMEOUT: (&str, &str) = ("socket.timeout.ms", "10000");
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {
@@ -49,12 +52,22 @@ impl ProducerContext for Receipts {
 }
 
 impl Producer {
+    /// It gives a message up after ten seconds.
     pub fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
-        let mut required = vec![("enable.idempotence", "true"), ("linger.ms", "0"), ("message.timeout.ms", "10000")];
+        Self::with_timeout(connection, transactional_id, "10000")
+    }
+
+    /// It outwaits any outage. Giving a message up would leave a gap, and may repeat those that follow it.
+    pub fn patient(connection: &Connection) -> Result<Self, KafkaError> {
+        Self::with_timeout(connection, None, "0")
+    }
+
+    fn with_timeout(connection: &Connection, transactional_id: Option<&str>, ms: &str) -> Result<Self, KafkaError> {
+        let mut required = vec![("enable.idempotence", "true"), ("linger.ms", "0"), ("message.timeout.ms", ms)];
         required.extend(transactional_id.map(|id| ("transactional.id", id)));
         let failed = |error| KafkaError::of("create a producer", error);
         let producer: Client<ThreadedProducer<_>> =
-            connection.config(&[], &required).create_with_context(Receipts).map_err(failed)?;
+            connection.config(&[SOCKET_TIMEOUT], &required).create_with_context(Receipts).map_err(failed)?;
         if transactional_id.is_some() {
             producer.init_transactions(CALL_TIMEOUT * 3).map_err(failed)?;
         }
@@ -128,7 +141,7 @@ impl Producer {
         if let Some((consumer, group)) =
             consumer.and_then(|consumer| Some((consumer, consumer.inner.group_metadata()?)))
         {
-            self.0.send_offsets_to_transaction(&consumer.offsets, &group, CALL_TIMEOUT).map_err(failed)?;
+            transaction::add_offsets(&self.0, consumer.offsets.clone(), group.into()).map_err(failed)?;
         }
         self.0.commit_transaction(CALL_TIMEOUT).map_err(failed)
     }
@@ -156,7 +169,7 @@ impl Consumer {
             ("auto.offset.reset", "earliest"),
             ("isolation.level", "read_committed"),
         ];
-        let tuning = [("fetch.wait.max.ms", "100"), ("fetch.queue.backoff.ms", "10")];
+        let tuning = [("fetch.wait.max.ms", "100"), ("fetch.queue.backoff.ms", "10"), SOCKET_TIMEOUT];
         let failed = |error| KafkaError::of(format!("read {topic}"), error);
         let inner: Client<BaseConsumer<Log>> =
             connection.config(&tuning, &required).create_with_context(Log::default()).map_err(failed)?;
@@ -190,6 +203,14 @@ impl Consumer {
         let mut entries = list.elements();
         entries.sort_by_key(|entry| entry.partition());
         Ok(entries.iter().map(|entry| entry.offset().to_raw().filter(|&offset| offset >= 0)).collect())
+    }
+
+    /// Whether the group has committed all that was polled. It waits for a transaction that is being decided.
+    pub fn is_committed(&self) -> Result<bool, KafkaError> {
+        let failed = |error| KafkaError::of("read a consumer's offsets", error);
+        let stored = self.inner.committed_offsets(self.offsets.clone(), CALL_TIMEOUT).map_err(failed)?;
+        stored.elements().iter().try_for_each(|entry| entry.error()).map_err(failed)?;
+        Ok(stored.to_topic_map() == self.offsets.to_topic_map())
     }
 
     pub fn commit(&self) -> Result<(), KafkaError> {

@@ -81,6 +81,8 @@ impl Reader {
             ("fetch.queue.backoff.ms", "2"),
             ("fetch.error.backoff.ms", "50"),
             ("check.crcs", "true"),
+            // A broker that has frozen would otherwise hold a fetch, or the search for its successor, for a minute.
+            ("socket.timeout.ms", "10000"),
         ];
         // The user's limit is meant for writing. Here it would only have to fit under `fetch.max.bytes`.
         let required = [

@@ -14,8 +14,9 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::client::Client;
 use super::connection::Log;
+use super::disconnections::Disconnections;
 use super::native::{self, Owned};
-use super::{BadRecord, CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy};
+use super::{BadRecord, CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy, transaction};
 use crate::model::Partition;
 use crate::sync::lock;
 
@@ -53,6 +54,7 @@ pub struct Writer {
 #[derive(Default)]
 struct Deliveries {
     log: Log,
+    disconnections: Disconnections,
     reports: Mutex<Reports>,
 }
 
@@ -71,7 +73,9 @@ struct Failure {
 
 impl ClientContext for Deliveries {
     fn log(&self, level: rdkafka::config::RDKafkaLogLevel, facility: &str, message: &str) {
-        self.log.log(level, facility, message);
+        if self.disconnections.handle_log(level, facility, message) {
+            self.log.log(level, facility, message);
+        }
     }
 
     fn error(&self, error: rdkafka::error::KafkaError, reason: &str) {
@@ -124,14 +128,18 @@ impl Writer {
         if let Some(id) = transactional_id {
             // A dead replica's open transaction blocks readers for this long.
             tuning.push(("transaction.timeout.ms", "10000"));
+            tuning.push(transaction::KEEP_BROKERS);
             required.push(("transactional.id", id));
         } else {
             tuning.push(("message.timeout.ms", "300000"));
             required.push(("enable.gapless.guarantee", "true"));
         }
+        let mut config = connection.config(&tuning, &required);
+        let disconnections =
+            transactional_id.map(|_| Disconnections::watch(&mut config.properties)).unwrap_or_default();
+        let deliveries = Deliveries { disconnections, ..Deliveries::default() };
         let producer: Client<ThreadedProducer<_>> =
-            (connection.config(&tuning, &required).create_with_context(Deliveries::default()))
-                .map_err(|error| KafkaError::of("create a producer", error))?;
+            config.create_with_context(deliveries).map_err(|error| KafkaError::of("create a producer", error))?;
         if transactional_id.is_some() {
             producer.init_transactions(CALL_TIMEOUT).map_err(|error| KafkaError::of("start transactions", error))?;
         }
@@ -257,11 +265,13 @@ impl Writer {
         }
         if self.transactional {
             self.begin()?;
-            let sent = self.producer.send_offsets_to_transaction(&offsets, tenancy.metadata(), CALL_TIMEOUT);
+            self.producer.context().disconnections.forget();
+            let sent = transaction::add_offsets(&self.producer, offsets, tenancy.metadata());
             sent.map_err(super::membership::commit_error)?;
             // SAFETY: the client is live, and the error is ours.
             unsafe { native::outcome(rd::rd_kafka_commit_transaction(self.client(), native::millis(CALL_TIMEOUT))) }
                 .map_err(|failure| KafkaError::failed("commit a transaction", failure.text))?;
+            self.producer.context().disconnections.require_none(|| self.producer.in_flight_count() > 0)?;
         } else {
             tenancy.commit(&offsets)?;
         }

@@ -138,7 +138,7 @@ pub(super) fn pipeline(
         let ours = kafka.group(&settings.name, PRE);
         if cluster.committed(&ours, &settings.source, sources)?.iter().any(Option::is_some) {
             let detail = format!(
-                "group {ours} has offsets, but {} has no plan, so it is unknown which lane served. See docs/guarantees.md",
+                "group {ours} has offsets, but {} has no plan, so it is unknown which lane served. See docs/operations.md",
                 kafka.control_topic()
             );
             findings.errors.push(Problem::new(settings.key("initial_lane"), detail));
@@ -209,7 +209,7 @@ impl Findings {
         let settings = match count(cluster, topic)? {
             None if usage.in_use => {
                 self.errors
-                    .push(problem("is in use and has been deleted, so records may be lost. See docs/guarantees.md"));
+                    .push(problem("is in use and has been deleted, so records may be lost. See docs/operations.md"));
                 return Ok(());
             }
             None => {

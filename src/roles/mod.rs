@@ -6,6 +6,7 @@ pub mod control;
 mod coordinator;
 mod copier;
 mod end_node;
+mod eviction;
 mod intermediary;
 mod job_watch;
 mod jobs;
@@ -42,7 +43,7 @@ enum RoleError {
     Encode(#[from] CodecError),
     #[error(transparent)]
     UnknownEpoch(#[from] UnknownEpoch),
-    #[error("the control topic has no plan for this pipeline. If that topic was deleted, see docs/guarantees.md")]
+    #[error("the control topic has no plan for this pipeline. If that topic was deleted, see docs/operations.md")]
     NoPlan,
     #[error("a partition has applied a newer plan than the control topic has shown so far")]
     PlanBehind,
@@ -50,7 +51,7 @@ enum RoleError {
     Unreadable { group: String, topic: String, partition: Partition, cause: CodecError },
     #[error(
         "the offsets of group {group} for {topic} partition {partition} have vanished, and starting over could lose or \
-         repeat records. See docs/guarantees.md"
+         repeat records. See docs/operations.md"
     )]
     Vanished { group: String, topic: String, partition: Partition },
     #[error("{0} was deleted and created again, so the offsets in it mean other records now. See docs/operations.md")]

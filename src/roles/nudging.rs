@@ -4,9 +4,13 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::pipeline::Pipeline;
+use super::worker::transactional_id;
 use crate::kafka::{KafkaError, Nudger};
 use crate::switching::nudge::Nudges;
 use crate::sync;
+
+/// Its part of a transactional id.
+pub const NAME: &str = "nudge";
 
 const SWITCHING: Duration = Duration::from_millis(20);
 const STEADY: Duration = Duration::from_millis(200);
@@ -32,7 +36,7 @@ fn nudge(pipeline: &Pipeline) -> Result<(), KafkaError> {
         let due = nudges.due(now, plan, &board.feeds(now));
         // It connects when a switch begins, rather than at the cut.
         if nudger.is_none() && (plan.attempt.is_some() || !due.is_empty()) {
-            let id = format!("{}.{}", pipeline.group("nudge"), shared.replica);
+            let id = transactional_id(pipeline, NAME, &shared.replica);
             nudger = Some(Nudger::new(&shared.kafka.connection, &id)?);
         }
         if let Some(nudger) = nudger.as_ref().filter(|_| !due.is_empty()) {

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use super::end_node::EndNode;
 use super::pipeline::{Pipeline, Shared};
 use super::pre::Pre;
-use super::{coordinator, job_watch, nudging, worker};
+use super::{coordinator, eviction, job_watch, nudging, worker};
 use crate::config::PipelineSettings;
 use crate::sync;
 
@@ -30,6 +30,7 @@ impl Running {
             spawn("coordinator", coordinator::run),
             spawn("job-watch", job_watch::run),
             spawn("nudging", nudging::run),
+            spawn("eviction", eviction::run),
         ];
         Running { pipeline, threads }
     }

@@ -153,7 +153,11 @@ impl<R: Role> Worker<'_, R> {
     }
 }
 
+pub fn transactional_id(pipeline: &Pipeline, role: &str, replica: &str) -> String {
+    format!("{}.{replica}", pipeline.group(role))
+}
+
 fn new_writer(pipeline: &Pipeline, role: &str) -> Result<Writer, KafkaError> {
-    let id = format!("{}.{}", pipeline.group(role), pipeline.shared.replica);
+    let id = transactional_id(pipeline, role, &pipeline.shared.replica);
     Writer::new(&pipeline.shared.kafka.connection, (pipeline.delivery == Delivery::ExactlyOnce).then_some(&id))
 }

@@ -96,6 +96,17 @@ impl Board {
         self.replicas.iter().filter(move |(_, heard)| now.since(heard.at) > FORGOTTEN).map(|(name, _)| name.as_str())
     }
 
+    /// When a replica was last heard, unless it has withdrawn.
+    pub fn heard_at(&self, replica: &str) -> Option<Time> {
+        self.replicas.get(replica).map(|heard| heard.at)
+    }
+
+    /// The replicas that have gone without withdrawing, and when each was last heard.
+    pub fn silent(&self, now: Time) -> impl Iterator<Item = (&str, Time)> {
+        let all = self.replicas.iter().map(|(name, heard)| (name.as_str(), heard.at));
+        all.filter(move |&(_, at)| now.since(at) > SILENCE)
+    }
+
     /// The replicas that are alive, by name.
     pub fn present(&self, now: Time) -> impl Iterator<Item = (&str, &Presence)> {
         let alive = self.replicas.iter().filter(move |(_, heard)| now.since(heard.at) <= SILENCE);

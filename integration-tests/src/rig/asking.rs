@@ -45,7 +45,9 @@ impl Rig {
 
     #[track_caller]
     pub fn await_end(&self, id: &str, state: &str) -> Value {
-        let report = eventually(|| found(self.report(id), |report| report["state"] != "running"));
+        // While Kafka fails, the reply is a problem, and has no state.
+        let ended = |report: &Value| report["state"].as_str().is_some_and(|state| state != "running");
+        let report = eventually(|| found(self.report(id), ended));
         assert_eq!(report["state"], state, "{report}");
         report
     }

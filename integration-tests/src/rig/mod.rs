@@ -3,6 +3,7 @@
 mod asking;
 mod ending;
 mod judging;
+mod sharing;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

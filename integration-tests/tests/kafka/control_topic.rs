@@ -36,9 +36,11 @@ fn garbage_is_ignored_and_an_unreadable_plan_stops_only_its_own_pipelines_decisi
 fn a_deleted_control_topic_is_refused_rather_than_guessed_at() {
     let mut rig = Rig::new(1, plain(), plain());
     rig.start(1);
+    // A plan that was on its way would land in the new topic. After this there are no more to come.
+    rig.await_settled(&rig.switch(json!({ "to": "green", "variant": "DY" })));
     kafka::cluster().delete(&[&rig.named("control")]).unwrap();
     until("it is still ready", || rig.replicas[0].get("/readyz").status == 503);
-    rig.await_results_of("blue");
+    rig.await_results_of("green");
 
     kafka::recreate(&rig.named("control"), 1, &[("cleanup.policy", "compact")]);
     rig.await_problem("the control topic has no plan for this pipeline");

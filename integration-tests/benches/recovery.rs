@@ -1,0 +1,103 @@
+//! The sink's longest pause when one of two replicas stops, dies or joins, beside a plain copier that meets the same
+//! fault at the same moment. laneswitch has its default settings, and the broker Kafka's default times.
+//!
+//! `cargo bench --workspace --bench recovery [-- ROUNDS]`
+
+use std::time::{Duration, Instant};
+
+use integration_tests::brokers::Brokers;
+use integration_tests::member::{self, Member};
+use integration_tests::{Rig, Signal, kafka, measure, plain, until};
+use laneswitch::testing::{Load, Tap};
+
+const PARTITIONS: i32 = 4;
+const RATE: u32 = 300;
+const ROUNDS: usize = 5;
+/// By then, any pause that an event causes has begun.
+const ONSET: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Event {
+    Nothing,
+    Stop,
+    Kill,
+    Join,
+}
+
+const ROWS: [(Event, &str); 4] =
+    [(Event::Nothing, "no fault"), (Event::Stop, "SIGTERM"), (Event::Kill, "kill -9"), (Event::Join, "one joins")];
+
+fn main() {
+    member::run_if_asked();
+    let (rounds, brokers) = (measure::argument(0).unwrap_or(ROUNDS), Brokers::start(1, ""));
+    let (_visit, mut rig, peer) = (brokers.visit(), Rig::new(PARTITIONS, plain(), plain()), kafka::unique());
+    let [source, sink] = ["source", "sink"].map(|topic| format!("{peer}.{topic}"));
+    [&source, &sink].into_iter().for_each(|topic| kafka::create(topic, PARTITIONS, &[]));
+    let mut members = vec![Member::start(&peer), Member::start(&peer)];
+    (0..2).for_each(|_| rig.add_replica());
+    rig.start_job("blue");
+    rig.start_load(PARTITIONS, RATE);
+    let load = Load::start(kafka::connection(), &source, PARTITIONS, RATE).unwrap();
+    rig.await_sharing();
+    let taps = [&rig.named("sink"), &sink].map(|sink| Tap::start(kafka::connection(), sink, PARTITIONS).unwrap());
+    longest_pauses(&taps, Instant::now());
+
+    let mut pauses = Vec::new();
+    let round = [Event::Nothing, Event::Stop, Event::Join, Event::Kill, Event::Join];
+    for event in std::iter::repeat_n(round, rounds).flatten() {
+        let began = Instant::now();
+        match event {
+            Event::Nothing => {}
+            Event::Stop => {
+                rig.replicas[0].signal(Signal::TERM);
+                members.remove(0);
+                assert!(rig.replicas.remove(0).end(Signal::TERM).success());
+            }
+            Event::Kill => {
+                members.remove(0).kill();
+                rig.replicas.remove(0).end(Signal::KILL);
+            }
+            Event::Join => {
+                members.push(Member::start(&peer));
+                rig.add_replica();
+                rig.await_sharing();
+            }
+        }
+        let pause = longest_pauses(&taps, began);
+        eprintln!("{event:?}: {pause:.2?}");
+        pauses.push((event, pause));
+    }
+    rig.require_clean(0);
+    let inputs = load.finish().unwrap();
+    assert_eq!(kafka::await_records(&sink, inputs).len(), inputs, "the plain copier's results");
+
+    println!("The longest pause in any of {PARTITIONS} sink partitions, at {RATE} records/s; {rounds} rounds");
+    println!("{:10}{:>20}{:>20}\n{:10}{}", "", "laneswitch", "plain copier", "", "    median   longest".repeat(2));
+    for (event, name) in ROWS {
+        let figures = [0, 1].map(|side| {
+            let seconds = pauses.iter().filter(|(seen, _)| *seen == event).map(|(_, pause)| pause[side].as_secs_f64());
+            format!("{:8.2} s{:8.2} s", measure::median(seconds.clone()), seconds.fold(0.0, f64::max))
+        });
+        println!("{name:10}{}", figures.concat());
+    }
+}
+
+/// For each sink, the longest time between two results of one partition, from `since` until both flow again.
+fn longest_pauses(taps: &[Tap; 2], since: Instant) -> [Duration; 2] {
+    let times = |tap: &Tap| {
+        let mut times = vec![Vec::new(); PARTITIONS as usize];
+        tap.arrivals().iter().for_each(|arrival| times[arrival.partition as usize].push(arrival.at));
+        times
+    };
+    std::thread::sleep(ONSET);
+    let onset = Instant::now();
+    until("a sink partition gets no results", || {
+        std::thread::sleep(ONSET / 6);
+        taps.iter().flat_map(times).all(|times| times.last() > Some(&onset))
+    });
+    taps.each_ref().map(|tap| {
+        let times = times(tap);
+        let pairs = times.iter().flat_map(|times| times.windows(2)).filter(|pair| pair[1] > since);
+        pairs.map(|pair| pair[1] - pair[0]).max().unwrap_or_default()
+    })
+}

@@ -1,0 +1,96 @@
+//! Switches without a break on three brokers and three replicas, with a fault every few seconds. It ends with an audit
+//! of the sink, and a check that the one replica which is never restarted has not grown.
+//!
+//! `cargo bench --workspace --bench soak [-- MINUTES [SEED]]`. It reads `/proc`, and so needs Linux. The seed fixes the
+//! order of the faults, but not what they meet.
+
+mod dice;
+mod faults;
+mod switches;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use dice::Dice;
+use faults::Targets;
+use integration_tests::brokers::Brokers;
+use integration_tests::proxy::Proxy;
+use integration_tests::{Job, Rig, measure, plain, stamped};
+
+const MINUTES: f64 = 30.0;
+const PARTITIONS: i32 = 6;
+const RATE: u32 = 200;
+/// Faults could starve the switches, and so pause while there are fewer than one for each of these: 200 in half an hour.
+const SECONDS_A_SWITCH: u64 = 9;
+
+/// What the replica that is never restarted holds.
+struct Sample {
+    mib: f64,
+    threads: f64,
+}
+
+fn main() {
+    let length = Duration::from_secs_f64(measure::argument(0).unwrap_or(MINUTES) * 60.0);
+    let seed = measure::argument(1).unwrap_or_else(|| UNIX_EPOCH.elapsed().unwrap().as_secs());
+    println!("Soaking for {length:?} and at least {} switches, with seed {seed}", switches_due(length));
+
+    let mut brokers = Brokers::start(3, "");
+    let _visit = brokers.visit();
+    let job = |job| Job { shuffles: true, commit_interval: Duration::from_millis(100), ..job };
+    let (mut rig, proxy) = (Rig::new(PARTITIONS, job(stamped()), job(stamped())), Proxy::start());
+    rig.add_lane("red", job(plain()));
+    rig.add_replica_behind(&proxy);
+    (0..2).for_each(|_| rig.add_replica());
+    rig.start_jobs();
+    rig.start_load(PARTITIONS, RATE);
+    rig.await_flow();
+
+    let (elder, path, completed) = (rig.replicas.remove(0), rig.path(""), AtomicUsize::new(0));
+    let (began, mut samples, mut faults) = (Instant::now(), Vec::new(), BTreeMap::new());
+    let outcomes = std::thread::scope(|scope| {
+        // The switches end when `going` is dropped, which a failure here does too.
+        let ((going, stop), mut dice) = (mpsc::channel(), Dice::new(seed));
+        let (elder, path, completed) = (&elder, &path, &completed);
+        let switching = scope.spawn(move || switches::run(elder, path, Dice::new(!seed), completed, &stop));
+        let mut targets = Targets { rig: &mut rig, brokers: &mut brokers, elder, proxy: &proxy };
+        loop {
+            std::thread::sleep(dice.millis(500, 4000));
+            let behind = || completed.load(Ordering::Relaxed) < switches_due(began.elapsed().min(length));
+            while behind() && !switching.is_finished() {
+                std::thread::sleep(Duration::from_millis(100));
+            }
+            if switching.is_finished() || (began.elapsed() >= length && !behind()) {
+                break;
+            }
+            let (mib, threads) = (measure::resident_mib(elder.pid()), measure::threads(elder.pid()));
+            let (at, switches, fault) = (began.elapsed(), completed.load(Ordering::Relaxed), targets.strike(&mut dice));
+            println!("{:6} s {switches:5} switches {mib:5.0} MiB {threads:4} threads  {fault:?}", at.as_secs());
+            samples.push(Sample { mib, threads });
+            *faults.entry(fault).or_insert(0) += 1;
+        }
+        drop(going);
+        switching.join().unwrap()
+    });
+    brokers.await_whole();
+    rig.replicas.insert(0, elder);
+    rig.await_sharing();
+    let audit = rig.audit();
+    println!("Switches: {outcomes:?}\nFaults: {faults:?}\nAudit: {audit}");
+    assert!(audit.is_clean(), "the audit is not clean");
+    require_flat("MiB", samples.iter().map(|sample| sample.mib).collect());
+    require_flat("threads", samples.iter().map(|sample| sample.threads).collect());
+}
+
+fn switches_due(after: Duration) -> usize {
+    (after.as_secs() / SECONDS_A_SWITCH) as usize
+}
+
+/// The first quarter is left out, since buffers and the history of switches fill up in it.
+fn require_flat(unit: &str, samples: Vec<f64>) {
+    let quarters: Vec<_> = samples.rchunks(samples.len().div_ceil(4)).collect();
+    let [late, early] = [0, 2].map(|back| measure::median(quarters[back.min(quarters.len() - 1)].iter().copied()));
+    println!("The oldest replica held {early:.0} {unit} in the second quarter, and {late:.0} in the last");
+    assert!(late <= early * 1.2, "it has grown by more than a fifth");
+}

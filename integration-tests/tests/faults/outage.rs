@@ -1,0 +1,34 @@
+//! The only broker goes down, and comes back.
+
+use integration_tests::brokers::Brokers;
+use integration_tests::{Rig, Signal, until};
+use serde_json::json;
+
+use crate::{hold_in_warm_up, start};
+
+fn ride_out(signal: Signal, meanwhile: fn(&mut Rig)) {
+    let mut brokers = Brokers::start(1, "");
+    let (_visit, mut rig) = (brokers.visit(), crate::rig(2));
+    start(&mut rig, 2);
+    let id = hold_in_warm_up(&mut rig);
+    brokers.signal(0, signal);
+    rig.replicas[0].await_readiness(503);
+    assert_eq!(rig.replicas[1].get("/healthz").status, 200);
+    rig.replicas[1].post(&rig.path("/switches"), &json!({ "to": "blue" })).expect_problem(503, "cannot");
+    meanwhile(&mut rig);
+    brokers.launch(0);
+    rig.replicas.iter().for_each(|replica| replica.await_readiness(200));
+    rig.start_job("green");
+    rig.await_end(&id, "completed");
+    rig.await_sharing();
+    rig.require_clean(1);
+    rig.await_status(|status| status["problems"] == json!([]));
+}
+
+#[test]
+fn replicas_and_their_switch_ride_out_a_crash_of_kafka_and_are_not_ready_meanwhile() {
+    ride_out(Signal::KILL, |rig| {
+        rig.await_problem("this status may be out of date");
+        until("the outage is not logged", || rig.replicas[0].log().contains("the progress of blue is unknown"));
+    });
+}
