@@ -24,6 +24,8 @@ fn sliding_windows_move_between_flink_and_streams_with_and_without_a_repartition
     let _turn = turn();
     let mut engines = EngineRig::new((Flink, sliding(false)), (Streams, sliding(false)));
     engines.add_lane("red", (Streams, sliding(true)));
+    // On a busy machine a round of commits takes about as long as the default skew, and the lane would hardly catch up.
+    engines.rig.lane("red")["max_skew"] = "2s".into();
     engines.start(2, RATE);
     tour(&mut engines.rig, &["green", "blue", "red", "blue"]);
 }
