@@ -15,12 +15,12 @@ use rdkafka::{Message as _, Offset, TopicPartitionList};
 use serde_json::json;
 
 /// One for each millisecond up to now.
-const HISTORY: i64 = 1_500_000;
+const HISTORY: i64 = 3_000_000;
 const LIVE_RATE: u32 = 1000;
 const ROUNDS: usize = 3;
 const CALM: Duration = Duration::from_secs(3);
 const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(200);
 const DAY_MS: i64 = 86_400_000;
 
 fn main() {
