@@ -144,7 +144,9 @@ impl<'a> Run<'a> {
                     operator::reset(world, cast, lane);
                 }
                 let request = Request { to: cast.file[lane].name.clone(), ..Request::default() };
-                cast.replicas.first_mut().map(|replica| replica.ask(Ask::Switch(request)));
+                if let Some(replica) = cast.replicas.first_mut() {
+                    replica.ask(Ask::Switch(request));
+                }
             }
             referee.plan().serving.lane.name != from
         })?;

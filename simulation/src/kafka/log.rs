@@ -32,11 +32,13 @@ pub enum Value {
     },
 }
 
+type Entry = (Record, Option<TransactionId>);
+
 #[derive(Default)]
 pub struct Log {
     pub start: i64,
     /// `None` is a marker, or a record that compaction has removed.
-    entries: Vec<Option<Box<(Record, Option<TransactionId>)>>>,
+    entries: Vec<Option<Box<Entry>>>,
     /// The transactions that have records here and no marker yet, each with its first offset.
     open: Vec<(TransactionId, i64)>,
     offsets: Vec<Commit>,
