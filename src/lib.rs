@@ -9,7 +9,8 @@
 //! | `codec` | the stored formats |
 //! | `sync`, `telemetry`, `http_client` | threads and time; metrics and logs; outgoing HTTP |
 //! | `kafka` | the only user of rdkafka |
-//! | `payload` | reading a field from a JSON or Avro value; the schema registry |
+//! | `payload` | reading a field from a JSON or Avro value |
+//! | `registry` | the client of the schema registry |
 //! | `config` | the file, and the checked settings made from it |
 //! | `roles` | the loops that join Kafka to the decisions |
 //! | `replica` | start-up, reload and requests |
@@ -26,6 +27,7 @@ mod http_client;
 mod kafka;
 mod model;
 mod payload;
+mod registry;
 mod replica;
 mod roles;
 mod switching;

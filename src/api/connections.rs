@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_openssl::SslStream;
 
 use super::problem::Problem;
+use super::request::PATIENCE;
 use super::routes;
 use crate::replica::Replica;
 
@@ -25,8 +26,6 @@ const MAX_CONNECTIONS: usize = 256;
 const MAX_REFUSALS: usize = 64;
 const REFUSAL_TIME: Duration = Duration::from_secs(2);
 const MAX_HEAD_BYTES: usize = 32 << 10;
-/// For each of a handshake, a request's head, and its body. The wait for a head starts when the last reply ends.
-pub const PATIENCE: Duration = Duration::from_secs(10);
 /// This frees the place of a client that does not read its replies, and ends the use of a replaced certificate.
 const LIFETIME: Duration = Duration::from_secs(300);
 const LAST_REPLY: Duration = Duration::from_secs(60);

@@ -11,7 +11,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::connections::PATIENCE;
 use super::problem::Problem;
 use crate::config;
 use crate::model::{
@@ -19,6 +18,8 @@ use crate::model::{
 };
 use crate::switching::words;
 
+/// For each of a handshake, a request's head, and its body. The wait for a head starts when the last reply ends.
+pub const PATIENCE: Duration = Duration::from_secs(10);
 pub const MAX_BODY_BYTES: usize = 16 << 10;
 /// It is serde_json that enforces it.
 const MAX_DEPTH: usize = 127;

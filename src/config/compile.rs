@@ -111,7 +111,7 @@ fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
             _ => Err(format!("names no lane. The lanes are {}", words::list(names.iter().map(|n| n.escape_debug())))),
         }))
         .unwrap_or_default(),
-        start_from: section.optional("start_from", values::start_from).unwrap_or(StartFrom::Earliest),
+        start_from: section.optional("start_from", start_from).unwrap_or(StartFrom::Earliest),
         delivery: section
             .optional("delivery", |text| values::choice(text, &deliveries))
             .unwrap_or(Delivery::ExactlyOnce),
@@ -128,4 +128,13 @@ fn dead_letters(pipeline: &str, section: &mut Section) -> Option<String> {
         section.optional("on_bad_record", |text| values::choice(text, &[("stop", false), ("dead-letter", true)]));
     let topic = section.optional("dead_letter_topic", values::topic).unwrap_or(format!("{pipeline}.dead-letters"));
     used.unwrap_or_default().then_some(topic)
+}
+
+fn start_from(text: &str) -> Result<StartFrom, String> {
+    match (text, text.strip_prefix("group:")) {
+        ("earliest", _) => Ok(StartFrom::Earliest),
+        ("latest", _) => Ok(StartFrom::Latest),
+        (_, Some(group)) if !group.trim().is_empty() => values::label(group.trim()).map(StartFrom::Group),
+        _ => Err("must be earliest, latest or group:NAME".into()),
+    }
 }

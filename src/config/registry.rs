@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use ureq::http::Uri;
 
 use super::section::Section;
-use crate::payload::{Credentials, RegistrySettings};
+use crate::registry::{Credentials, RegistrySettings};
 
 /// `None` if the section is absent, or if its URL is wrong and has been complained of.
 pub(super) fn registry(mut section: Section) -> Option<RegistrySettings> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::http::HttpSettings;
 use crate::kafka::Connection;
 use crate::model::{Delivery, Lane};
-use crate::payload::RegistrySettings;
+use crate::registry::RegistrySettings;
 
 #[derive(Clone, PartialEq)]
 pub struct Settings {

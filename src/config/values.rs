@@ -4,7 +4,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::StartFrom;
 use crate::switching::words;
 
 pub const MAX_NAME_CHARS: usize = 63;
@@ -74,15 +73,6 @@ pub fn boolean(text: &str) -> Result<bool, String> {
 pub fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let found = choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value);
     found.ok_or(format!("must be {}", choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ")))
-}
-
-pub fn start_from(text: &str) -> Result<StartFrom, String> {
-    match (text, text.strip_prefix("group:")) {
-        ("earliest", _) => Ok(StartFrom::Earliest),
-        ("latest", _) => Ok(StartFrom::Latest),
-        (_, Some(group)) if !group.trim().is_empty() => label(group.trim()).map(StartFrom::Group),
-        _ => Err("must be earliest, latest or group:NAME".into()),
-    }
 }
 
 #[cfg(test)]

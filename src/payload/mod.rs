@@ -1,20 +1,17 @@
 //! Reads one time from a record's value, which is JSON, or Avro in Confluent's wire format.
 
 mod avro;
-mod cache;
 mod json;
 mod layout;
 mod pointer;
-mod registry;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod time;
 
 use std::sync::Arc;
 
+pub use layout::Layout;
 use pointer::Step;
-use registry::Schema;
-pub use registry::{Credentials, Registry, RegistrySettings};
 
 /// Starts a value in Confluent's wire format, and never JSON. The schema's id follows in four bytes.
 const MAGIC: u8 = 0;
@@ -59,17 +56,28 @@ enum Fault {
     OutOfRange,
 }
 
+/// How to read what follows a schema's id in a value.
+pub enum Schema {
+    Avro(Layout),
+    Json,
+}
+
+/// Where the schemas come from that values name.
+pub trait Schemas {
+    fn schema(&self, id: u32) -> Result<Arc<Schema>, FieldError>;
+}
+
 /// The place of a time in each record's value.
 #[derive(Clone)]
 pub struct TimeField {
     pointer: String,
     steps: Vec<Step>,
-    registry: Option<Arc<Registry>>,
+    registry: Option<Arc<dyn Schemas>>,
 }
 
 impl TimeField {
     /// `pointer` is a JSON pointer. In Avro, a union takes up no step of it.
-    pub fn new(pointer: &str, registry: Option<Arc<Registry>>) -> Self {
+    pub fn new(pointer: &str, registry: Option<Arc<dyn Schemas>>) -> Self {
         TimeField { pointer: pointer.into(), steps: pointer::steps(pointer), registry }
     }
 

@@ -7,7 +7,7 @@ use super::topics::{self, TopicSettings};
 use crate::config::{KafkaSettings, PipelineSettings, Problem, Settings, StartFrom};
 use crate::kafka::{Cluster, KafkaError, TopicSpec, Watermark};
 use crate::model::{Plan, SourceOffset};
-use crate::payload::Registry;
+use crate::registry::Registry;
 use crate::roles::PRE;
 use crate::roles::control::{Control, ControlError};
 use crate::switching::words;

@@ -7,7 +7,7 @@ use super::preflight::{self, Findings};
 use crate::config::{PipelineSettings, Problem, Settings};
 use crate::kafka::{Cluster, KafkaError, Watermark};
 use crate::model::{Hazard, LaneOffset, SwitchState};
-use crate::payload::Registry;
+use crate::registry::Registry;
 use crate::roles::control::{Control, ControlError};
 use crate::roles::{Answers, Shared};
 use crate::switching::{identity, planner};

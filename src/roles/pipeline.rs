@@ -10,7 +10,7 @@ use super::jobs::Jobs;
 use crate::config::{KafkaSettings, PipelineSettings};
 use crate::kafka::Cluster;
 use crate::model::{Delivery, Plan};
-use crate::payload::Registry;
+use crate::registry::Registry;
 use crate::sync::{Stop, lock};
 use crate::telemetry::Metrics;
 

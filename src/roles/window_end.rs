@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::kafka::Record;
 use crate::model::{Time, Windows};
-use crate::payload::{FieldError, Registry, TimeField};
+use crate::payload::{FieldError, TimeField};
+use crate::registry::Registry;
 
 pub struct WindowEnd {
     windows: Windows,
@@ -14,7 +15,8 @@ pub struct WindowEnd {
 
 impl WindowEnd {
     pub fn new(windows: &Windows, registry: Option<Arc<Registry>>) -> Self {
-        let field = windows.end.starts_with('/').then(|| TimeField::new(&windows.end, registry));
+        let field =
+            windows.end.starts_with('/').then(|| TimeField::new(&windows.end, registry.map(|registry| registry as _)));
         WindowEnd { windows: windows.clone(), field }
     }
 

@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::payload::cache::{Cache, MAX_BYTES, MAX_ENTRIES};
-use crate::payload::registry::{MAX_REFERENCES, MAX_SCHEMA_BYTES};
+use crate::registry::cache::{MAX_BYTES, MAX_ENTRIES};
 
 struct Scripted {
     url: String,
@@ -88,7 +87,7 @@ fn credentials_are_sent_and_a_refusal_is_not_the_records_fault() {
         let server = Scripted::start(move |_, _| error(status, status.into()));
         let registry = Registry::new(&RegistrySettings { url: server.url.clone(), credentials: Some(credentials) });
         assert_unavailable(registry.probe(), "refuses access");
-        assert_unavailable(read_window(&TimeField::new("/end", Some(registry.into()))), "refuses access");
+        assert_unavailable(read_window(&TimeField::new("/end", Some(Arc::new(registry)))), "refuses access");
         assert_eq!(server.requests.lock().unwrap().iter().filter(|head| head.contains(header)).count(), 2);
     }
 }

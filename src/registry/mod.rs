@@ -3,6 +3,10 @@
 //! A record is called bad only on the registry's own word. Any other failure, such as a proxy's 404, may pass or be
 //! put right, and must not cost a record.
 
+mod cache;
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -10,20 +14,19 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use cache::Cache;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use ureq::http::Uri;
 
-use super::FieldError;
-use super::cache::Cache;
-use super::layout::Layout;
 use crate::http_client;
+use crate::payload::{FieldError, Layout, Schema, Schemas};
 use crate::sync::lock;
 
 /// For one reply, and for a schema together with its references.
-pub const MAX_SCHEMA_BYTES: usize = 4 << 20;
-pub const MAX_REFERENCES: usize = 100;
+const MAX_SCHEMA_BYTES: usize = 4 << 20;
+const MAX_REFERENCES: usize = 100;
 /// For all the requests of one call.
 const PATIENCE: Duration = Duration::from_secs(4);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -67,12 +70,6 @@ impl Credentials {
             Credentials::Bearer(token) => format!("Bearer {token}"),
         }
     }
-}
-
-/// How to read what follows a schema's id in a value.
-pub(super) enum Schema {
-    Avro(Layout),
-    Json,
 }
 
 #[derive(Clone)]
@@ -128,6 +125,32 @@ pub struct Registry {
     references: Mutex<Cache<Reference, Arc<Document>>>,
 }
 
+impl Schemas for Registry {
+    /// No lock is held during a request, so an outage holds up only the threads that need a new schema.
+    fn schema(&self, id: u32) -> Result<Arc<Schema>, FieldError> {
+        let known = lock(&self.schemas).get(&id);
+        match known {
+            Some(Known::Usable(schema)) => return Ok(schema),
+            Some(Known::Refused { why, until }) if Instant::now() < until => return Err(FieldError::Bad(why)),
+            _ => {}
+        }
+        let why = match self.fetch(id) {
+            Ok((schema, bytes)) => {
+                let schema = Arc::new(schema);
+                lock(&self.schemas).insert(id, Known::Usable(schema.clone()), bytes);
+                return Ok(schema);
+            }
+            Err(Failure::Outage(why) | Failure::Refusal(why)) => return Err(self.unavailable(&why)),
+            Err(Failure::Unknown) => format!("is unknown to {}. Check that the job uses this registry", self.url),
+            Err(Failure::Unusable(why)) => why,
+        };
+        let why = format!("the value's schema, number {id}, {why}");
+        let refused = Known::Refused { why: why.clone(), until: Instant::now() + REFUSAL_KEPT };
+        lock(&self.schemas).insert(id, refused, why.len());
+        Err(FieldError::Bad(why))
+    }
+}
+
 impl Registry {
     /// Makes no request.
     pub fn new(settings: &RegistrySettings) -> Self {
@@ -152,30 +175,6 @@ impl Registry {
             Err(Failure::Outage(why) | Failure::Refusal(why)) => Err(self.unavailable(&why)),
             Err(Failure::Unknown | Failure::Unusable(_)) => Err(self.unavailable(&stranger(404))),
         }
-    }
-
-    /// No lock is held during a request, so an outage holds up only the threads that need a new schema.
-    pub(super) fn schema(&self, id: u32) -> Result<Arc<Schema>, FieldError> {
-        let known = lock(&self.schemas).get(&id);
-        match known {
-            Some(Known::Usable(schema)) => return Ok(schema),
-            Some(Known::Refused { why, until }) if Instant::now() < until => return Err(FieldError::Bad(why)),
-            _ => {}
-        }
-        let why = match self.fetch(id) {
-            Ok((schema, bytes)) => {
-                let schema = Arc::new(schema);
-                lock(&self.schemas).insert(id, Known::Usable(schema.clone()), bytes);
-                return Ok(schema);
-            }
-            Err(Failure::Outage(why) | Failure::Refusal(why)) => return Err(self.unavailable(&why)),
-            Err(Failure::Unknown) => format!("is unknown to {}. Check that the job uses this registry", self.url),
-            Err(Failure::Unusable(why)) => why,
-        };
-        let why = format!("the value's schema, number {id}, {why}");
-        let refused = Known::Refused { why: why.clone(), until: Instant::now() + REFUSAL_KEPT };
-        lock(&self.schemas).insert(id, refused, why.len());
-        Err(FieldError::Bad(why))
     }
 
     fn unavailable(&self, why: &str) -> FieldError {
