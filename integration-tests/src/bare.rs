@@ -4,7 +4,7 @@
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::message::{Header, Message, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, DefaultProducerContext, Producer, ThreadedProducer};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
@@ -13,7 +13,7 @@ use crate::kafka;
 use crate::measure::PARTITIONS;
 
 const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
-const TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It runs in a process of its own, so that its CPU and memory can be measured.
 pub struct Process(Child);
@@ -51,10 +51,6 @@ pub fn run_if_asked() {
 
 /// Copies `source` to `NAME.sink` as group `NAME`, until it is killed.
 fn copy(brokers: &str, name: &str, source: &str) -> ! {
-    let config = |settings: &[(&str, &str)]| {
-        let all = [("bootstrap.servers", brokers), ("retry.backoff.ms", "2")].into_iter().chain(settings.to_vec());
-        all.map(|(key, value)| (key.to_string(), value.to_string())).collect::<ClientConfig>()
-    };
     let reading = [
         ("group.id", name),
         ("enable.auto.commit", "false"),
@@ -64,9 +60,9 @@ fn copy(brokers: &str, name: &str, source: &str) -> ! {
         ("max.partition.fetch.bytes", "524288"),
         ("fetch.queue.backoff.ms", "2"),
     ];
-    let consumer: BaseConsumer = config(&reading).create().unwrap();
+    let consumer: BaseConsumer = config(brokers, &reading).create().unwrap();
     let writing = [("transactional.id", name), ("linger.ms", "2"), ("batch.size", "262144")];
-    let producer: ThreadedProducer<DefaultProducerContext> = config(&writing).create().unwrap();
+    let producer: ThreadedProducer<DefaultProducerContext> = config(brokers, &writing).create().unwrap();
     let (mut all, sink) = (TopicPartitionList::new(), format!("{name}.sink"));
     all.add_partition_range(source, 0, PARTITIONS - 1);
     all.set_all_offsets(Offset::Beginning).unwrap();
@@ -86,12 +82,25 @@ fn copy(brokers: &str, name: &str, source: &str) -> ! {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
-        // rdkafka's own flush would take 100 ms.
-        while producer.in_flight_count() > 0 {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        let (offsets, group) = (consumer.position().unwrap(), consumer.group_metadata().unwrap());
-        producer.send_offsets_to_transaction(&offsets, &group, TIMEOUT).unwrap();
-        producer.commit_transaction(TIMEOUT).unwrap();
+        commit(&producer, &consumer);
     }
+}
+
+pub(crate) fn config(brokers: &str, settings: &[(&str, &str)]) -> ClientConfig {
+    let all = [("bootstrap.servers", brokers), ("retry.backoff.ms", "2")].into_iter().chain(settings.to_vec());
+    all.map(|(key, value)| (key.to_string(), value.to_string())).collect()
+}
+
+/// Commits the open transaction with the consumer's positions.
+pub(crate) fn commit<C: ConsumerContext>(
+    producer: &ThreadedProducer<DefaultProducerContext>,
+    consumer: &BaseConsumer<C>,
+) {
+    // rdkafka's own flush would take 100 ms.
+    while producer.in_flight_count() > 0 {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    let (offsets, group) = (consumer.position().unwrap(), consumer.group_metadata().unwrap());
+    producer.send_offsets_to_transaction(&offsets, &group, TIMEOUT).unwrap();
+    producer.commit_transaction(TIMEOUT).unwrap();
 }

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext, Rebalance};
 use rdkafka::producer::{BaseRecord, DefaultProducerContext, Producer, ThreadedProducer};
-use rdkafka::{ClientConfig, ClientContext, Message};
+use rdkafka::{ClientContext, Message};
 
+use crate::bare::{TIMEOUT, commit, config};
 use crate::kafka;
 
 const COMMIT_INTERVAL: Duration = Duration::from_millis(10);
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// One member, in a process of its own. Dropping it has it leave its group.
 pub struct Member(Child);
@@ -58,10 +58,6 @@ impl ConsumerContext for Rebalanced {
 }
 
 fn copy(brokers: &str, name: &str) {
-    let config = |settings: &[(&str, &str)]| {
-        let all = [("bootstrap.servers", brokers), ("retry.backoff.ms", "2")].into_iter().chain(settings.to_vec());
-        all.map(|(key, value)| (key.to_string(), value.to_string())).collect::<ClientConfig>()
-    };
     let reading = [
         ("group.id", name),
         ("enable.auto.commit", "false"),
@@ -70,10 +66,11 @@ fn copy(brokers: &str, name: &str) {
         ("heartbeat.interval.ms", "500"),
         ("fetch.wait.max.ms", "25"),
     ];
-    let consumer: BaseConsumer<Rebalanced> = config(&reading).create_with_context(Rebalanced::default()).unwrap();
+    let consumer: BaseConsumer<Rebalanced> =
+        config(brokers, &reading).create_with_context(Rebalanced::default()).unwrap();
     let (id, sink) = (kafka::unique(), format!("{name}.sink"));
     let writing = [("transactional.id", id.as_str()), ("transaction.timeout.ms", "10000"), ("linger.ms", "2")];
-    let producer: ThreadedProducer<DefaultProducerContext> = config(&writing).create().unwrap();
+    let producer: ThreadedProducer<DefaultProducerContext> = config(brokers, &writing).create().unwrap();
     producer.init_transactions(TIMEOUT).unwrap();
     consumer.subscribe(&[&format!("{name}.source")]).unwrap();
     let told = std::thread::spawn(|| std::io::stdin().read_to_end(&mut Vec::new()));
@@ -86,13 +83,7 @@ fn copy(brokers: &str, name: &str) {
         for (partition, value) in &batch {
             producer.send(BaseRecord::<(), _>::to(&sink).partition(*partition).payload(value)).unwrap();
         }
-        // rdkafka's own flush would take 100 ms.
-        while producer.in_flight_count() > 0 {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        let (offsets, group) = (consumer.position().unwrap(), consumer.group_metadata().unwrap());
-        producer.send_offsets_to_transaction(&offsets, &group, TIMEOUT).unwrap();
-        producer.commit_transaction(TIMEOUT).unwrap();
+        commit(&producer, &consumer);
     }
 }
 
