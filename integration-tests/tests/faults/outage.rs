@@ -32,3 +32,13 @@ fn replicas_and_their_switch_ride_out_a_crash_of_kafka_and_are_not_ready_meanwhi
         until("the outage is not logged", || rig.replicas[0].log().contains("the progress of blue is unknown"));
     });
 }
+
+#[test]
+#[ignore = "starts a broker twice"]
+fn while_kafka_is_stopped_one_replica_can_leave_and_another_start() {
+    ride_out(Signal::TERM, |rig| {
+        assert!(rig.replicas.remove(0).end(Signal::TERM).success());
+        rig.replicas.push(integration_tests::Replica::start(&rig.save()));
+        assert_eq!(rig.replicas[1].get("/readyz").status, 503);
+    });
+}
