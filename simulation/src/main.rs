@@ -10,6 +10,9 @@
 //! | `run` | the storm, the healing, and the progress that must follow |
 //! | `checks` | the invariants, judged from what Kafka holds |
 
+// The decisions' unit tests run in their own package.
+#![cfg(not(test))]
+
 #[allow(dead_code, unused_imports, reason = "the product uses more of it")]
 #[path = "../../src/model/mod.rs"]
 mod model;

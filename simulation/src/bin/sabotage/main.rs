@@ -15,7 +15,7 @@ const SEEDS: &str = "0..5000";
 
 fn main() -> io::Result<ExitCode> {
     let (wanted, copy) = (Vec::from_iter(std::env::args().skip(1)), Path::new(ROOT).join("target/sabotage"));
-    for part in ["Cargo.toml", "Cargo.lock", "src", "simulation", "integration-tests"] {
+    for part in ["Cargo.toml", "Cargo.lock", "src", "fuzz", "simulation", "integration-tests"] {
         mirror(&Path::new(ROOT).join(part), &copy.join(part))?;
     }
     let mut missed = 0;
