@@ -58,6 +58,7 @@ pub fn run(seed: u64, transcribe: bool) -> Outcome {
         kafka: Kafka::default(),
         weather: scenario.weather,
         asked_at: Default::default(),
+        accepted: Default::default(),
         tally: Tally::default(),
         transcript,
     };

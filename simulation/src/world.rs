@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use crate::kafka::Kafka;
-use crate::model::Time;
+use crate::model::{Hazard, Time};
 use crate::tally::Tally;
 
 /// Far enough from 1970 for every window to lie after it, and round, so that times are easy to read.
@@ -18,6 +18,8 @@ pub struct World {
     pub weather: Weather,
     /// For each request's id, how far the source could be read when it was taken up.
     pub asked_at: BTreeMap<String, Vec<i64>>,
+    /// For each switch's id, the hazards that the operator accepted.
+    pub accepted: BTreeMap<String, Vec<Hazard>>,
     pub tally: Tally,
     pub transcript: Option<String>,
 }

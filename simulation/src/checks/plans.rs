@@ -45,8 +45,7 @@ pub fn tried(kafka: &Kafka, before: &Plan, plan: &Plan) -> Verdict {
 pub fn accepted(plan: &Plan, accepted: &BTreeMap<String, Vec<Hazard>>) -> Verdict {
     let windows = plan.serving.lane.windows.is_some();
     for switch in &plan.switches {
-        // A request that begins no attempt leaves no terms, and has only the hazards that it was granted for.
-        let accepted = accepted.get(&switch.id).unwrap_or(&switch.hazards);
+        let accepted = &accepted[&switch.id];
         let incidents = switch.incidents.iter().map(|incident| incident.hazard);
         for hazard in incidents.filter(|&hazard| !windows || hazard != Hazard::Disorder).chain(switch.hazards.clone()) {
             require!(9, accepted.contains(&hazard), "switch {} has {hazard:?}, and accepted {accepted:?}", switch.id);

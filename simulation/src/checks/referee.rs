@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::acknowledgements::Commits;
 use super::{Verdict, plans};
 use crate::kafka::ControlRecord;
-use crate::model::{Hazard, LaneOffset, Plan, Sequence, Stage, Stop, Tenure};
+use crate::model::{Hazard, LaneOffset, Plan, Sequence, Stop, Tenure};
 use crate::switching::words;
 use crate::world::{World, say};
 
@@ -15,8 +15,6 @@ pub struct Referee {
     commits: Commits,
     /// Every tenure that was committed, oldest first.
     pub(super) reigns: Vec<Reign>,
-    /// For each switch, the hazards that its request accepted.
-    pub(super) accepted: BTreeMap<String, Vec<Hazard>>,
     /// For each skip, the plan that brought it.
     pub(super) skipped_at: BTreeMap<String, Sequence>,
     /// Each lane's name, with where its input ended whenever its job started afresh.
@@ -34,8 +32,8 @@ pub(super) struct Reign {
 impl Referee {
     pub fn new(plan: Rc<Plan>) -> Self {
         let reigns = vec![Reign { tenure: plan.serving.clone(), accepted: Vec::new(), abandoned_at: Vec::new() }];
-        let (commits, accepted, skipped_at, fresh_starts) = Default::default();
-        Referee { plan, commits, reigns, accepted, skipped_at, fresh_starts }
+        let (commits, skipped_at, fresh_starts) = Default::default();
+        Referee { plan, commits, reigns, skipped_at, fresh_starts }
     }
 
     /// Of the proposals with the latest sequence number, the first in the log.
@@ -54,7 +52,7 @@ impl Referee {
                     self.record(world, &before, &plan);
                     plans::follows(&before, &plan)?;
                     plans::tried(&world.kafka, &before, &plan)?;
-                    plans::accepted(&plan, &self.accepted)?;
+                    plans::accepted(&plan, &world.accepted)?;
                 }
                 _ => {}
             }
@@ -63,14 +61,10 @@ impl Referee {
     }
 
     fn record(&mut self, world: &mut World, before: &Plan, plan: &Plan) {
-        let attempt = plan.attempt.as_ref().filter(|attempt| attempt.stage == Stage::Gather);
-        if let Some((attempt, switch)) = attempt.zip(plan.unfinished()) {
-            self.accepted.insert(switch.id.clone(), attempt.terms.accept.clone());
-        }
         if let Some(attempt) = plan.attempt.as_ref().filter(|_| plan.serving.epoch != before.serving.epoch) {
             self.reigns.push(Reign {
                 tenure: plan.serving.clone(),
-                accepted: attempt.terms.accept.clone(),
+                accepted: world.accepted[&plan.switches[0].id].clone(),
                 abandoned_at: Vec::new(),
             });
             let state = match &attempt.new.lane {

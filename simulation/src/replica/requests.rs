@@ -35,6 +35,9 @@ impl Asking {
         let (inquiry, id) = self.inquiry.get_or_insert_with(|| {
             let id = format!("#{}", world.asked_at.len() + 1);
             world.asked_at.insert(id.clone(), world.kafka.logs(SOURCE).iter().map(Log::stable).collect());
+            if let Ask::Switch(request) = &self.ask {
+                world.accepted.insert(id.clone(), request.accept.clone());
+            }
             (Inquiry::new(world, host), id)
         });
         let decided = inquiry.pursue(world, jobs, |now, board, facts| {
