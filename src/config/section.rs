@@ -7,6 +7,9 @@ use super::Problem;
 use super::tree::{Node, Value};
 use super::variables::{self, Environment};
 
+/// Shorter than any private key in Base64.
+const LONGEST_PATH_SHOWN: usize = 60;
+
 pub struct Section<'a> {
     path: String,
     line: usize,
@@ -130,13 +133,20 @@ impl<'a> Section<'a> {
 
     /// What the file holds whose path is this key's value.
     pub fn file<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&[u8]) -> Result<T, String>) -> Option<T> {
+        // An error must not repeat a key that was given in place of its path, whether directly or by a variable.
+        let shown = match self.find(key).map(|node| &node.value) {
+            Some(Value::Text(template)) if template.len() <= LONGEST_PATH_SHOWN => template,
+            _ => "the file that it names",
+        };
         let environment = self.environment;
         self.required(key, meaning, |path| {
-            // An error would repeat it.
+            if path.is_empty() {
+                return Err(format!("is empty. Give {meaning}"));
+            }
             if path.contains('\n') || path.contains("-----") {
                 return Err("must be the path of a file, not what the file holds".into());
             }
-            parse(&environment.bytes(path)?)
+            parse(&environment.bytes(path).map_err(|why| why.replacen(path, shown, 1))?)
         })
     }
 

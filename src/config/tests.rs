@@ -169,6 +169,12 @@ fn files_that_librdkafka_would_read_are_read_with_the_settings() {
     assert!(files == [("ssl.key.location".into(), crate::kafka::Snapshot::of(b"from /run/key\n".to_vec()))].into());
     let found = load_bytes(with_properties("ssl.key.location: /no/such/key")).err().unwrap();
     assert!(found[0].to_string().contains("ssl.key.location: cannot read /no/such/key"), "{found:?}");
+    let mut secret = tempfile::NamedTempFile::new().unwrap();
+    std::io::Write::write_all(&mut secret, b"hunter2").unwrap();
+    for key in ["hunter2".repeat(9), format!("${{file:{}}}", secret.path().display())] {
+        let found = load_bytes(with_properties(&format!("ssl.key.location: '{key}'"))).err().unwrap();
+        assert!(found[0].detail.starts_with("cannot read") && !found[0].detail.contains("hunter2"), "{found:?}");
+    }
 }
 
 #[test]
