@@ -121,7 +121,7 @@ impl Supervisor<'_> {
             }
         };
         if !old.connects_as(&new) {
-            self.stop_pipelines();
+            self.reconnect(shared.as_ref(), &old, &new);
         }
         self.running.retain(|name, running| new.pipelines.get(name).is_some_and(|settings| running.update(settings)));
         let mut state = lock(&replica.state);
@@ -131,6 +131,17 @@ impl Supervisor<'_> {
         }
         replica.metrics.reloads.with_label_values(&["applied"]).inc();
         tracing::info!("the configuration is reloaded");
+    }
+
+    /// A pipeline that is unchanged goes on at once, since one that flows may have a fault that would hold its start back.
+    fn reconnect(&mut self, shared: Option<&Shared>, old: &Settings, new: &Settings) {
+        let unchanged = |settings: &&PipelineSettings| old.pipelines.get(&settings.name) == Some(settings);
+        let kept: Vec<_> = self.running.keys().filter_map(|name| new.pipelines.get(name)).filter(unchanged).collect();
+        self.stop_pipelines();
+        if let Some(shared) = shared.filter(|shared| shared.control.catch_up().is_ok()) {
+            self.running
+                .extend(kept.into_iter().map(|settings| (settings.name.clone(), Running::start(shared, settings))));
+        }
     }
 
     fn stop_pipelines(&mut self) {

@@ -24,7 +24,13 @@ fn garbage_is_ignored_and_an_unreadable_plan_stops_only_its_own_pipelines_decisi
         kafka::write(&control, [record(&key, Some(value))]);
         rig.await_problem(cause);
         rig.replicas[0].post(&rig.path("/switches"), &json!({ "to": "blue" })).expect_problem(503, &key);
-        rig.await_results_of("green");
+        // As when a secret is rotated, the roles start again on new connections.
+        let reloads = |rig: &Rig| rig.replicas[0].metric("laneswitch_reloads_total", &["applied"]);
+        let before = reloads(&rig);
+        rig.file["kafka"]["properties"] = json!({ "client.id": proposal });
+        rig.save();
+        until("the file is not reloaded", || reloads(&rig) > before);
+        rig.await_flow();
         assert_eq!(rig.replicas[0].post(&other.path("/switches"), &json!({ "to": "blue" })).status, 202);
         kafka::write(&control, [record(&key, None)]);
     }
