@@ -13,7 +13,7 @@ use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
-use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
+use crate::kafka::{Commit, Event, KafkaError, Reader, Watermark, Writer, Written};
 use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Stamp};
 use crate::switching::router::{self, Router};
 use crate::switching::{Change, at, words};
@@ -23,6 +23,8 @@ use crate::sync::{self, lock};
 const STALLED: Duration = Duration::from_secs(10);
 /// After this long, a lane that is to replace it without its help is tried on input of its own.
 const OVERTAKE: Duration = Duration::from_millis(500);
+/// A write that cannot succeed fails again within this time, since it is the first to be tried.
+const STRIKE_LASTS: Duration = Duration::from_secs(30);
 
 pub struct Pre {
     router: Router,
@@ -44,7 +46,7 @@ pub struct Pre {
 /// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
 #[derive(Default)]
 pub struct Strikes {
-    struck: Option<Epoch>,
+    struck: Option<(Epoch, Instant)>,
     given_up: Option<Note>,
 }
 
@@ -107,6 +109,7 @@ impl Role for Pre {
         let intermediary = |(index, feed)| Intermediary::new(pipeline, plan, index, feed, writer);
         self.intermediaries = self.router.feeds().iter().enumerate().map(intermediary).collect::<Result<_, _>>()?;
         self.full_since = None;
+        self.forget_lost_inputs(pipeline, plan);
         // The producer looks the new lane's topic up now, rather than at the cut.
         plan.lanes_in_use().filter(|lane| !lane.direct).try_for_each(|lane| writer.target(&lane.input).map(drop))?;
         Ok(self.replayer.apply(pipeline, plan)?)
@@ -185,7 +188,7 @@ impl Role for Pre {
         pipeline.announcer.problems("flow", None);
     }
 
-    /// One failure may be the cluster's. A second one on the same lane, with a good commit between, is the lane's.
+    /// One failure may be the cluster's. A second one on the same lane soon after, with a good commit between, is the lane's.
     fn handle_failure(strikes: &mut Strikes, plan: &Plan, error: &RoleError) {
         let (topic, poison) = match error {
             RoleError::Kafka(KafkaError::Unwritten { topic, .. }) => (topic, false),
@@ -195,9 +198,11 @@ impl Role for Pre {
         if let Some(attempt) = &plan.attempt
             && attempt.stage != Stage::Commit
             && *topic == attempt.new.lane.input
-            && (strikes.struck.replace(attempt.new.epoch) == Some(attempt.new.epoch) || poison)
         {
-            strikes.given_up = Some(Note { epoch: attempt.new.epoch, text: error.to_string() });
+            let (epoch, before) = (attempt.new.epoch, strikes.struck.replace((attempt.new.epoch, Instant::now())));
+            if poison || before.is_some_and(|(struck, at)| struck == epoch && at.elapsed() < STRIKE_LASTS) {
+                strikes.given_up = Some(Note { epoch, text: error.to_string() });
+            }
         }
     }
 }
@@ -237,6 +242,20 @@ impl Pre {
             wait = Duration::ZERO;
         }
         Ok(Pumped::More)
+    }
+
+    /// An idle lane's input may have been deleted and created again. The coordinator looks at the cursors of a lane with
+    /// state before `Prepare`, and so has refused it by then unless it was reset.
+    fn forget_lost_inputs(&mut self, pipeline: &Pipeline, plan: &Plan) {
+        let new = plan.attempt.as_ref().filter(|attempt| attempt.stage == Stage::Prepare).map(|attempt| &attempt.new);
+        let Some(lane) = new.filter(|new| !new.lane.direct && self.router.fed_before(new)).map(|new| &new.lane) else {
+            return;
+        };
+        match pipeline.shared.cluster.watermarks(&lane.input, self.partitions, Watermark::End) {
+            Ok(ends) => self.router.handle_input_ends(lane, &ends.into_iter().map(LaneOffset).collect::<Vec<_>>()),
+            // It must not stop the lane that serves.
+            Err(error) => tracing::warn!("what {} was fed earlier is taken to be there still: {error}", lane.name),
+        }
     }
 
     /// Takes in what the jobs have finished, and works out how much more each may get.

@@ -45,3 +45,24 @@ fn a_source_that_was_recreated_and_filled_past_the_position_is_not_read() {
     rig.await_problem("source was deleted and created again");
     assert_eq!(kafka::read(&rig.named("blue.in")).len(), 11);
 }
+
+#[test]
+fn an_idle_lanes_topics_may_be_created_again() {
+    let mut rig = Rig::new(1, plain(), plain());
+    rig.lane("blue")["max_in_flight"] = json!(20);
+    rig.add_replica();
+    rig.start_jobs();
+    rig.send(0..100);
+    kafka::await_records(&rig.named("sink"), 100);
+    rig.await_settled(&rig.switch(json!({ "to": "green", "variant": "DY" })));
+    assert!(rig.replicas.remove(0).end(Signal::TERM).success());
+    rig.stop_job("blue");
+    ["blue.in", "blue.out"].into_iter().for_each(|topic| kafka::recreate(&rig.named(topic), 1, &[]));
+
+    rig.add_replica();
+    rig.start_job("blue");
+    rig.switch(json!({ "to": "blue", "variant": "DY" }));
+    rig.send(100..130);
+    assert!(kafka::await_records(&rig.named("sink"), 130).iter().map(id_of).eq(0..130));
+    assert_eq!(rig.results_of("blue"), 130);
+}

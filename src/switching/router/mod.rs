@@ -22,7 +22,7 @@ use place::{Place, Track};
 use super::{Change, at};
 use crate::model::{
     Epoch, Fed, Feed, FeedAck, FeedState, Feeding, Lane, LaneAck, LaneOffset, Partition, Plan, Replay, Sequence,
-    Skipped, SourceOffset, Stamp, Time,
+    Skipped, SourceOffset, Stamp, Tenure, Time,
 };
 
 /// How many unfinished shadow copies a lane may have once it is ahead of the head: enough to try it on, and no more,
@@ -82,7 +82,14 @@ impl Router {
         (self.overtaking, self.syncing) = (false, self.has_sync());
         self.skipped = Skipped::of(&plan.skips, &plan.source.topic, Epoch::default());
         self.check_lead();
-        // Retention may have removed what is skipped, so the read must not have to begin there.
+        // Retention may have removed what is skipped, so no read must have to begin there.
+        for feed in 0..self.feeds.len() {
+            for (partition, cursor) in self.behind(feed) {
+                if let Some(next) = self.skipped.beyond(partition, cursor.0) {
+                    self.handle_missed_end(feed, partition, SourceOffset(next));
+                }
+            }
+        }
         for (partition, head) in self.heads() {
             if let Some(next) = self.skipped.beyond(partition, head.0).filter(|_| self.led) {
                 self.handle_end(partition, SourceOffset(next));
@@ -234,6 +241,26 @@ impl Router {
             let track = place.tracks.iter_mut().find(|track| track.follows(lane));
             if let (Some(track), Some(offset)) = (track, at(offsets, partition)) {
                 track.in_flight.handle_finished(offset);
+            }
+        }
+    }
+
+    /// Whether the last that a lane was fed in some partition comes from before this tenure.
+    pub fn fed_before(&self, tenure: &Tenure) -> bool {
+        let tracks = self.places.values().flat_map(|place| &place.tracks).filter(|track| track.follows(&tenure.lane));
+        tracks.filter_map(|track| track.cursor.last_fed).any(|last| last.epoch < tenure.epoch)
+    }
+
+    /// A lane's input ends here, as read while nothing was uncommitted. What was fed beyond that went with an earlier
+    /// topic of the same name, and no job will ever finish it.
+    pub fn handle_input_ends(&mut self, lane: &Lane, ends: &[LaneOffset]) {
+        for (&partition, place) in &mut self.places {
+            let gone = |last: Fed| at(ends, partition).is_some_and(|end| last.offset >= end);
+            if let Some(track) = place.tracks.iter_mut().find(|track| track.follows(lane))
+                && track.cursor.last_fed.is_some_and(gone)
+            {
+                (track.cursor.last_fed, track.in_flight) = Default::default();
+                place.change = Change::Urgent;
             }
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::tests::input;
 use super::*;
-use crate::model::{Aggregate, Match, Stage};
+use crate::model::{Aggregate, Match, Range, Skip, Stage};
 use crate::switching::samples;
 
 /// Green has windows, and is to be fed from offset 10. Blue has been fed up to 1,000.
@@ -120,4 +120,14 @@ fn a_direct_lane_that_the_new_lead_has_left_behind_is_followed_and_never_written
     assert_eq!(router.behind(1), BTreeMap::from([(0, SourceOffset(1000))]));
     assert_eq!(router.handle_missed(1, input(0, 1000), router.ceiling(1)), Missed::Skipped);
     assert_eq!(router.acknowledgements(&[])[0].lane("blue").unwrap().clock, Time(1_000_000));
+}
+
+#[test]
+fn a_lane_that_is_behind_need_not_read_what_is_skipped() {
+    let (mut router, mut plan) = warming(&[0]);
+    let (topic, range) = (plan.source.topic.clone(), Range { partition: 0, from: 10, to: 500 });
+    let (id, epoch, actor, reason, requested_at) = Default::default();
+    plan.skips.push(Skip { id, topic, range, epoch, actor, reason, requested_at });
+    apply(&mut router, &plan);
+    assert_eq!(router.behind(1), [(0, SourceOffset(500))].into());
 }
