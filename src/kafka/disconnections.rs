@@ -5,12 +5,12 @@
 //! Only a new epoch makes it harmless.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
 
-use super::KafkaError;
+use super::{CALL_TIMEOUT, KafkaError};
 
 #[derive(Default)]
 pub struct Disconnections {
@@ -42,7 +42,11 @@ impl Disconnections {
 
     /// `unserved` says whether the client still holds lines of its log.
     pub fn require_none(&self, unserved: impl Fn() -> bool) -> Result<(), KafkaError> {
+        let began = Instant::now();
         while unserved() {
+            if began.elapsed() > CALL_TIMEOUT {
+                return Err(KafkaError::failed("go on with this producer", "its log cannot be read to the end"));
+            }
             std::thread::sleep(Duration::from_micros(50));
         }
         if self.seen.load(Ordering::SeqCst) {

@@ -1,7 +1,8 @@
 //! Asks for watermarks, and for any group's offsets without joining it. One request covers all partitions.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use rdkafka::bindings as rd;
 use rdkafka::client::Client;
@@ -21,6 +22,8 @@ const PATIENCE: Duration = QUERY_TIMEOUT.saturating_add(Duration::from_millis(50
 const UNANSWERED: i64 = -1001;
 /// How long to look for a topic's new leaders.
 const LOOKUP: Duration = Duration::from_secs(1);
+/// The pause before a group's coordinator is looked for again.
+const RETRY: Duration = Duration::from_millis(200);
 /// If librdkafka times a request out while it is still looking for the group's coordinator, it later uses freed memory.
 /// Such a request gets the longest timeout there is, and its client is closed long before that.
 const NEVER: Duration = Duration::from_secs(3600);
@@ -165,8 +168,26 @@ impl Cluster {
         Ok(topics)
     }
 
-    /// Shows `read` a group's offsets on the partitions of `list`, or on all that it has any on.
+    /// Shows `read` a group's offsets on the partitions of `list`, or on all that it has any on. It waits for a
+    /// coordinator that is moving, or that a new cluster has yet to set up.
     fn group_offsets<T>(
+        &self,
+        group: &str,
+        list: Option<&TopicPartitionList>,
+        stable: bool,
+        action: impl Fn() -> String + Copy,
+        read: impl Fn(&[Entry]) -> T,
+    ) -> Result<T, KafkaError> {
+        let began = Instant::now();
+        loop {
+            match self.group_offsets_now(group, list, stable, action, &read) {
+                Err(error) if lacks_coordinator(&error) && began.elapsed() < QUERY_TIMEOUT => sleep(RETRY),
+                answer => return answer,
+            }
+        }
+    }
+
+    fn group_offsets_now<T>(
         &self,
         group: &str,
         list: Option<&TopicPartitionList>,
@@ -197,6 +218,12 @@ impl Cluster {
         };
         ask().inspect_err(|_: &KafkaError| self.give_up(asker.clone()))
     }
+}
+
+/// librdkafka gives the broker's answer only as text.
+fn lacks_coordinator(error: &KafkaError) -> bool {
+    let answers = ["Not coordinator", "Coordinator not available", "Coordinator load in progress"];
+    matches!(error, KafkaError::Failed { cause, .. } if answers.iter().any(|answer| cause.contains(answer)))
 }
 
 type Entry = rd::rd_kafka_topic_partition_t;

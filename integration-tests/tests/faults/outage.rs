@@ -42,3 +42,11 @@ fn while_kafka_is_stopped_one_replica_can_leave_and_another_start() {
         assert_eq!(rig.replicas[1].get("/readyz").status, 503);
     });
 }
+
+#[test]
+#[ignore = "starts a broker of its own"]
+fn check_waits_for_the_first_coordinator_of_a_new_cluster() {
+    let brokers = Brokers::start(1, "");
+    let _visit = brokers.visit();
+    crate::rig(1).run("check").expect(0, &["fits the cluster"]);
+}
