@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use super::section::Section;
 use super::tls::{self, Tls};
 use super::tokens::{self, Token};
-use super::{Problem, Settings, values};
+use super::values;
 
 #[derive(Clone, PartialEq)]
 pub struct HttpSettings {
@@ -25,27 +25,11 @@ pub(super) fn http(mut section: Section) -> HttpSettings {
             "is not a loopback address, and whoever can reach it could switch a pipeline. Give `http.tokens`, or \
              guard the port and set `http.insecure: true`",
         );
+    } else if entries.is_empty() && !insecure && section.keys().contains(&"tokens") {
+        // A template that has rendered nothing must not open the API.
+        section.complain("tokens", "is empty, which would let anybody in. Give a token, or remove the key");
     }
     let settings = HttpSettings { listen, tokens: tokens::tokens(entries), tls: tls::tls(&mut section) };
     section.close();
     settings
-}
-
-/// What is allowed, and is more often a slip than meant.
-pub fn doubts(Settings { http, pipelines, .. }: &Settings) -> Vec<Problem> {
-    let mut doubts = Vec::new();
-    if !http.tokens.is_empty() && http.tls.is_none() && !http.listen.ip().is_loopback() {
-        let detail = "is not set, so tokens cross the network unencrypted. Set it, unless a proxy or mesh encrypts";
-        doubts.push(Problem::new("http.tls", detail));
-    }
-    for (index, token) in http.tokens.iter().enumerate() {
-        let key = |key| format!("http.tokens[{index}].{key}");
-        if token.is_short {
-            doubts.push(Problem::new(key("token"), "is short enough to guess. Make one with `openssl rand -hex 32`"));
-        }
-        let unknown = token.pipelines.iter().flatten().filter(|name| !pipelines.contains_key(*name));
-        doubts
-            .extend(unknown.map(|name| Problem::new(key("pipelines"), format!("names {name}, which this file lacks"))));
-    }
-    doubts
 }

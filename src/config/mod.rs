@@ -2,6 +2,7 @@
 
 mod compile;
 mod conflicts;
+mod doubts;
 mod http;
 mod lane;
 mod registry;
@@ -19,7 +20,7 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-pub use http::doubts;
+pub use doubts::doubts;
 pub use settings::{KafkaSettings, LaneSettings, PipelineSettings, Settings, StartFrom};
 pub use tokens::{ANONYMOUS, Role, Token};
 #[cfg(test)]

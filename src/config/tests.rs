@@ -138,6 +138,25 @@ fn tokens_open_a_port_and_are_found_by_their_whole_secret() {
 }
 
 #[test]
+fn an_empty_list_of_tokens_is_refused_on_loopback_too() {
+    for tokens in ["[]", ""] {
+        let found = problems(&format!("{FILE}http:\n  tokens: {tokens}")).concat();
+        assert!(found.contains("http.tokens: is empty"), "{found}");
+    }
+}
+
+#[test]
+fn a_login_that_cannot_work_is_doubted() {
+    let doubted = |properties| {
+        let settings = compile::settings(&with_properties(properties), &Fixed).unwrap();
+        doubts(&settings).into_iter().map(|doubt| doubt.key).collect::<String>()
+    };
+    assert_eq!(doubted("sasl.username: ann"), "kafka.properties.security.protocol");
+    assert_eq!(doubted("security.protocol: SASL_SSL\nsasl.mechanism: SCRAM-512"), "kafka.properties.sasl.mechanism");
+    assert_eq!(doubted("security.protocol: sasl_ssl\nsasl.mechanisms: SCRAM-SHA-512"), "");
+}
+
+#[test]
 fn a_mistake_in_a_token_opens_nothing_and_repeats_no_secret() {
     let ci = "{ name: ci, token: hunter2, role: viewer }";
     let changed = |from, to| format!("[{}]", ci.replace(from, to));

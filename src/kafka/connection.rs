@@ -42,7 +42,7 @@ impl Connection {
         Connection { brokers: brokers.into(), ..Connection::default() }
     }
 
-    pub(super) fn property(&self, name: &str) -> Option<&str> {
+    pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().find(|(key, _)| canonical(key) == name).map(|(_, value)| value.as_str())
     }
 
