@@ -12,7 +12,7 @@ use crate::http_client;
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// Any replica's address
+    /// Any replica's address. If it needs a token, put that in LANESWITCH_TOKEN
     #[arg(long, env = "LANESWITCH_URL", hide_env_values = true, default_value = "http://127.0.0.1:8080", value_parser = url)]
     url: String,
     /// For https, trust the certificates in this PEM file instead of the system's

@@ -29,16 +29,17 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         let harms = (!harms.is_empty()).then(|| format!("incidents of {}", words::list(harms)));
         let remarks = std::iter::once(&switch["reason"]).chain(items(&switch["notes"])).filter_map(Value::as_str);
         let remarks = remarks.chain(harms.as_deref());
-        let [id, requested, variant, state] = ["id", "requested_at", "variant", "state"].map(|key| text(&switch[key]));
+        let [id, requested, actor, variant, state] =
+            ["id", "requested_at", "actor", "variant", "state"].map(|key| text(&switch[key]));
         let took = took(switch).unwrap_or("-".into());
-        [id, requested, lane("from"), lane("to"), variant, state, took, remarks.collect::<Vec<_>>().join("; ")]
+        [id, requested, actor, lane("from"), lane("to"), variant, state, took, remarks.collect::<Vec<_>>().join("; ")]
     };
     match items(&reply["switches"]) {
         _ if args.target.json => terminal::json(&reply),
         [] => terminal::say(format!("{} has had no switches", args.pipeline)),
         all => terminal::table(
             "",
-            ["ID", "REQUESTED", "FROM", "TO", "VARIANT", "STATE", "TOOK", "REMARKS"],
+            ["ID", "REQUESTED", "BY", "FROM", "TO", "VARIANT", "STATE", "TOOK", "REMARKS"],
             all.iter().map(row),
         ),
     }

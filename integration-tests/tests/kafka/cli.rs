@@ -14,7 +14,7 @@ fn switch_shows_progress_and_status_and_history_show_the_outcome() {
     let arguments = ["green", "--warmup", "5s", "--reason", "red \x1b[31m text"];
     ask(&rig, "switch", &arguments).expect(0, &["determination: green", "from blue to green by WDY: completed"]);
     ask(&rig, "status", &[]).expect(0, &["green  serving  100%"]);
-    ask(&rig, "history", &[]).expect(0, &["completed", r"red \u{1b}[31m text"]);
+    ask(&rig, "history", &[]).expect(0, &["completed", "anonymous", r"red \u{1b}[31m text"]);
     let history: Value = serde_json::from_str(&ask(&rig, "history", &["--json"]).expect(0, &[]).stdout).unwrap();
     assert_eq!(history["switches"][0]["reason"], arguments[4]);
 }

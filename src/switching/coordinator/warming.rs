@@ -45,7 +45,10 @@ impl Try<'_> {
                 }
             },
             Warmth::AwaitingInput if sight.input_waiting => {
-                format!("{} holds up the input that {} should be tried on", scene.plan.serving.lane.name, lane.name)
+                format!(
+                    "{} holds up the input that {} should be tried on, which DY would not wait for",
+                    scene.plan.serving.lane.name, lane.name
+                )
             }
             Warmth::AwaitingInput => format!("there is no input yet to try {} on", lane.name),
             Warmth::Behind if sight.backlog == 0 => format!("{} has yet to show that it keeps up", lane.name),
