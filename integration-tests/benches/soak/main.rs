@@ -21,9 +21,13 @@ use integration_tests::{Job, Rig, measure, plain, stamped};
 
 const MINUTES: f64 = 30.0;
 const PARTITIONS: i32 = 6;
-const RATE: u32 = 200;
+/// With more records or commits than these, three brokers fill two cores, and starve the switches and so the faults.
+const RATE: u32 = 50;
+const COMMIT_INTERVAL: Duration = Duration::from_millis(250);
 /// Faults could starve the switches, and so pause while there are fewer than one for each of these: 200 in half an hour.
 const SECONDS_A_SWITCH: u64 = 9;
+/// With fewer faults than one for each of these, on average, a run shows too little.
+const SECONDS_A_FAULT: u64 = 10;
 
 /// What the replica that is never restarted holds.
 struct Sample {
@@ -38,9 +42,10 @@ fn main() {
 
     let mut brokers = Brokers::start(3, "");
     let _visit = brokers.visit();
-    let job = |job| Job { shuffles: true, commit_interval: Duration::from_millis(100), ..job };
+    let job = |job| Job { shuffles: true, commit_interval: COMMIT_INTERVAL, ..job };
     let (mut rig, proxy) = (Rig::new(PARTITIONS, job(stamped()), job(stamped())), Proxy::start());
     rig.add_lane("red", job(plain()));
+    rig.pipeline()["commit_interval"] = format!("{}ms", COMMIT_INTERVAL.as_millis()).into();
     rig.add_replica_behind(&proxy);
     (0..2).for_each(|_| rig.add_replica());
     rig.start_jobs();
@@ -81,6 +86,7 @@ fn main() {
     assert!(audit.is_clean(), "the audit is not clean");
     require_flat("MiB", samples.iter().map(|sample| sample.mib).collect());
     require_flat("threads", samples.iter().map(|sample| sample.threads).collect());
+    assert!(samples.len() as u64 >= length.as_secs() / SECONDS_A_FAULT, "there were only {} faults", samples.len());
 }
 
 fn switches_due(after: Duration) -> usize {
