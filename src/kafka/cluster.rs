@@ -60,6 +60,11 @@ impl Cluster {
         &self.admin
     }
 
+    /// Begins to look for a group's coordinator, and does not wait. A new cluster sets up its coordinators only then.
+    pub fn seek_coordinator(&self, group: &str) -> Result<(), KafkaError> {
+        self.group_client(group).map(drop)
+    }
+
     /// It is a consumer with a `group`, which it never joins. A client without one crashes in librdkafka when a broker
     /// answers that it is not the coordinator.
     pub(super) fn group_client(&self, group: &str) -> Result<Arc<Client<BaseConsumer<Log>>>, KafkaError> {

@@ -156,6 +156,8 @@ impl Producer {
 /// Like Flink, it assigns itself all partitions, and commits its last record's offset plus one.
 pub struct Consumer {
     inner: Client<BaseConsumer<Log>>,
+    /// Every partition, at the group's offset.
+    assignment: TopicPartitionList,
     /// What to commit.
     offsets: TopicPartitionList,
 }
@@ -173,15 +175,14 @@ impl Consumer {
         let failed = |error| KafkaError::of(format!("read {topic}"), error);
         let inner: Client<BaseConsumer<Log>> =
             connection.config(&tuning, &required).create_with_context(Log::default()).map_err(failed)?;
-        let mut all = TopicPartitionList::new();
-        all.add_partition_range(topic, 0, partitions - 1);
-        all.set_all_offsets(Offset::Stored).and_then(|()| inner.assign(&all)).map_err(failed)?;
-        Ok(Consumer { inner, offsets: TopicPartitionList::new() })
+        let mut assignment = TopicPartitionList::new();
+        assignment.add_partition_range(topic, 0, partitions - 1);
+        assignment.set_all_offsets(Offset::Stored).and_then(|()| inner.assign(&assignment)).map_err(failed)?;
+        Ok(Consumer { inner, assignment, offsets: TopicPartitionList::new() })
     }
 
     pub fn poll(&mut self, wait: Duration) -> Option<Message> {
-        // The client retries whatever fails, and its context has seen the error.
-        let message = self.inner.poll(wait)?.ok()?;
+        let message = self.inner.poll(wait)?.inspect_err(|error| self.recover(error)).ok()?;
         let (topic, partition, next) = (message.topic(), message.partition(), Offset::Offset(message.offset() + 1));
         if self.offsets.set_partition_offset(topic, partition, next).is_err() {
             self.offsets.add_partition_offset(topic, partition, next).ok()?;
@@ -195,6 +196,22 @@ impl Consumer {
             value: message.payload().map(<[u8]>::to_vec),
             headers: headers.map(|header| (header.key.into(), header.value.map(<[u8]>::to_vec))).collect(),
         })
+    }
+
+    /// The client retries whatever fails, except its first request for the group's offsets when the coordinator is new or
+    /// has just moved. It would then never read.
+    fn recover(&self, error: &rdkafka::error::KafkaError) {
+        use RDKafkaErrorCode::{CoordinatorLoadInProgress, CoordinatorNotAvailable, NotCoordinator};
+        let lacks_coordinator = matches!(
+            error.rdkafka_error_code(),
+            Some(NotCoordinator | CoordinatorNotAvailable | CoordinatorLoadInProgress)
+        );
+        if lacks_coordinator
+            && self.offsets.count() == 0
+            && let Err(error) = self.inner.assign(&self.assignment)
+        {
+            tracing::warn!(%error, "cannot ask again for a consumer's offsets");
+        }
     }
 
     /// How far each partition has been read, markers included.

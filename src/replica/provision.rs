@@ -9,7 +9,7 @@ use crate::kafka::{Cluster, KafkaError, Watermark};
 use crate::model::{Hazard, LaneOffset, SwitchState};
 use crate::registry::Registry;
 use crate::roles::control::{Control, ControlError};
-use crate::roles::{Answers, Shared};
+use crate::roles::{Answers, PRE, Shared};
 use crate::switching::{identity, planner};
 use crate::telemetry::Metrics;
 
@@ -45,8 +45,11 @@ impl Setback {
     }
 }
 
-pub fn connect(replica: &Replica, Settings { kafka, registry, .. }: &Settings) -> Result<Shared, Setback> {
+pub fn connect(replica: &Replica, Settings { kafka, registry, pipelines, .. }: &Settings) -> Result<Shared, Setback> {
     let cluster = Arc::new(Cluster::connect(&kafka.connection)?);
+    if let Some(pipeline) = pipelines.keys().next() {
+        cluster.seek_coordinator(&kafka.group(pipeline, PRE))?;
+    }
     create(&cluster, &fit(preflight::control_topic(&cluster, kafka)?)?)?;
     let control = Arc::new(Control::follow(cluster.clone(), kafka)?);
     let (metrics, registry) =

@@ -1,7 +1,10 @@
 //! The only broker goes down, and comes back.
 
+use std::time::Duration;
+
 use integration_tests::brokers::Brokers;
-use integration_tests::{Rig, Signal, until};
+use integration_tests::{Message, Rig, Signal, kafka, until};
+use laneswitch::testing::Consumer;
 use serde_json::json;
 
 use crate::{hold_in_warm_up, start};
@@ -49,4 +52,23 @@ fn check_waits_for_the_first_coordinator_of_a_new_cluster() {
     let brokers = Brokers::start(1, "");
     let _visit = brokers.visit();
     crate::rig(1).run("check").expect(0, &["fits the cluster"]);
+}
+
+/// Some of them ask for their offsets when the coordinator is named and does not serve yet.
+#[test]
+#[ignore = "starts a broker of its own"]
+fn the_consumers_of_sample_jobs_outwait_the_first_coordinator_of_a_new_cluster() {
+    let brokers = Brokers::start(1, "");
+    let (_visit, topic) = (brokers.visit(), kafka::unique());
+    kafka::create(&topic, 1, &[]);
+    kafka::write(&topic, [Message::default()]);
+    let start = |_| {
+        std::thread::sleep(Duration::from_millis(20));
+        Consumer::new(kafka::connection(), &kafka::unique(), &topic, 1).unwrap()
+    };
+    let mut waiting: Vec<_> = (0..40).map(start).collect();
+    until("a consumer never reads", || {
+        waiting.retain_mut(|consumer| consumer.poll(Duration::ZERO).is_none());
+        waiting.is_empty()
+    });
 }
