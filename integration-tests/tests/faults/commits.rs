@@ -150,7 +150,7 @@ fn the_position_never_passes_a_refused_result_and_all_arrive_in_order_once_the_s
         kafka::write(&rig.named("source"), inputs);
         rig.add_replica();
         rig.do_by_hand("blue", 3);
-        rig.await_problem(&format!("at offset 1 of partition 0 to {sink}"));
+        rig.await_problem(&format!("{sink} refuses the record at offset 1 of {output} partition 0"));
         until("the first result is not committed", || kafka::committed(&rig.own_group("end"), &output) == [Some(1)]);
         assert!(rig.replicas.remove(0).end(Signal::TERM).success());
         assert_eq!(kafka::committed(&rig.own_group("end"), &output), [Some(1)]);
