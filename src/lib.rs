@@ -40,7 +40,8 @@ pub use cli::main;
 #[doc(hidden)]
 pub mod testing {
     pub use crate::demo::{
-        Arrival, Audit, Broker, Clock, Harmed, Job, Load, PrivateKafka, RunningJob, Tap, Work, audit, input, read_all,
+        Arrival, Audit, Broker, Clock, Harmed, Job, Load, PrivateKafka, Release, RunningJob, Tap, Work, audit, input,
+        read_all,
     };
     pub use crate::kafka::plain::{Consumer, Message, Producer};
     pub use crate::kafka::{Cluster, Connection, Event, Reader, TopicSpec, Watermark};

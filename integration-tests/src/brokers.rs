@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
 
-use laneswitch::testing::{Broker, Cluster, Connection, Stop};
+use laneswitch::testing::{Broker, Cluster, Connection, Release, Stop};
 use rdkafka::ClientConfig;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::metadata::Metadata;
@@ -15,6 +15,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::eventually;
 use crate::kafka::{self, Visit};
 
+/// Kafka 4.3.0 to 4.4.0 drop a transaction's marker for a partition that has no leader just then (KAFKA-20734), so their
+/// transactions are not atomic when a broker fails.
+const RELEASE: Release = Release { version: "4.2.2", jars: include_str!("brokers_jars.txt") };
 /// Each look at the cluster takes a new client, and the brokers need the processor more.
 const LEISURE: Duration = Duration::from_millis(400);
 
@@ -31,7 +34,8 @@ impl Brokers {
         let ports: Vec<_> = (0..count * 2).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap()).collect();
         let mut addresses: Vec<_> = ports.iter().map(|port| port.local_addr().unwrap()).collect();
         let controllers = addresses.split_off(count);
-        let format = |id| Broker::format(&(properties(id, &addresses, &controllers) + settings), &[], &Stop::default());
+        let properties = |id| properties(id, &addresses, &controllers) + settings;
+        let format = |id| Broker::format(RELEASE, &properties(id), &[], &Stop::default());
         let mut brokers: Vec<_> = thread::scope(|scope| {
             let formats: Vec<_> = (0..count).map(|id| scope.spawn(move || format(id))).collect();
             formats.into_iter().map(|format| format.join().unwrap().unwrap()).collect()

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 use tempfile::TempDir;
 
-use super::jars;
+use super::jars::{self, Release};
 use crate::sync::Stop;
 
 const OLDEST_JAVA: u32 = 17;
@@ -53,8 +53,8 @@ impl Drop for Leashed {
 
 impl Broker {
     /// Prepares its storage, and does not start it. `options` are added to those of `kafka-storage format`.
-    pub fn format(properties: &str, options: &[&str], stop: &Stop) -> anyhow::Result<Self> {
-        let (java, class_path) = (java()?, std::env::join_paths(jars::fetch(stop)?)?);
+    pub fn format(release: Release, properties: &str, options: &[&str], stop: &Stop) -> anyhow::Result<Self> {
+        let (java, class_path) = (java()?, std::env::join_paths(jars::fetch(release, stop)?)?);
         let folder = tempfile::Builder::new().prefix("laneswitch-kafka-").tempdir()?;
         std::fs::write(folder.path().join("server.properties"), properties)?;
         let mut broker = Broker { java, class_path, process: None, folder };

@@ -11,11 +11,20 @@ use sha2::{Digest, Sha256};
 use crate::http_client;
 use crate::sync::Stop;
 
-pub const KAFKA_VERSION: &str = "4.4.0";
 const MAVEN_CENTRAL: &str = "https://repo.maven.apache.org/maven2";
 
-/// The broker's run-time dependencies, one a line: SHA-256, size in bytes, and path in the repository.
-const PINNED: &str = include_str!("jars.txt");
+/// One version of Apache Kafka.
+#[derive(Clone, Copy)]
+pub struct Release {
+    pub version: &'static str,
+    /// The broker's run-time dependencies, one a line: SHA-256, size in bytes, and path in the repository.
+    pub jars: &'static str,
+}
+
+impl Release {
+    /// The one that the demo runs.
+    pub const DEMO: Release = Release { version: "4.4.0", jars: include_str!("jars.txt") };
+}
 
 struct Jar {
     sha256: &'static str,
@@ -25,24 +34,20 @@ struct Jar {
 }
 
 /// The jars' files, all present and intact.
-pub fn fetch(stop: &Stop) -> anyhow::Result<Vec<PathBuf>> {
+pub fn fetch(Release { version, jars }: Release, stop: &Stop) -> anyhow::Result<Vec<PathBuf>> {
     let home = directories::BaseDirs::new().context("there is no home folder to keep Kafka in; set HOME")?;
-    let cache = home.cache_dir().join("laneswitch").join(format!("kafka-{KAFKA_VERSION}"));
+    let cache = home.cache_dir().join("laneswitch").join(format!("kafka-{version}"));
     let jar = |line: &'static str| {
         let [sha256, size, path] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
         Some(Jar { sha256, size: size.parse().ok()?, path, file: cache.join(path.rsplit('/').next()?) })
     };
-    let jars: Vec<_> = PINNED.lines().map(jar).collect::<Option<_>>().context("the list of jars is damaged")?;
+    let jars: Vec<_> = jars.lines().map(jar).collect::<Option<_>>().context("the list of jars is damaged")?;
     let missing: Vec<_> =
         jars.iter().filter(|jar| !std::fs::read(&jar.file).is_ok_and(|bytes| jar.matches(&bytes))).collect();
     if !missing.is_empty() {
         std::fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
         let size = missing.iter().map(|jar| jar.size).sum();
-        eprintln!(
-            "Downloading Apache Kafka {KAFKA_VERSION} ({}) to {}",
-            indicatif::DecimalBytes(size),
-            cache.display()
-        );
+        eprintln!("Downloading Apache Kafka {version} ({}) to {}", indicatif::DecimalBytes(size), cache.display());
         let bar =
             ProgressBar::new(size).with_style(ProgressStyle::with_template("{bar:40} {decimal_bytes} {wide_msg}")?);
         let repository = std::env::var("LANESWITCH_MAVEN_URL").unwrap_or(MAVEN_CENTRAL.into());

@@ -16,6 +16,7 @@ mod work;
 
 pub use audit::{Audit, Harmed, audit};
 pub use broker::Broker;
+pub use jars::Release;
 pub use job::{Job, RunningJob};
 pub use load::{Load, input};
 pub use private_kafka::PrivateKafka;

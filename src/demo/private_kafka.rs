@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use super::broker::Broker;
-use super::jars::KAFKA_VERSION;
+use super::jars::Release;
 use crate::sync::Stop;
 
 pub struct PrivateKafka {
@@ -15,8 +15,8 @@ impl PrivateKafka {
     pub fn start(stop: &Stop) -> anyhow::Result<Self> {
         let ports = [TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?];
         let (address, controller) = (ports[0].local_addr()?, ports[1].local_addr()?);
-        let mut broker = Broker::format(&properties(address, controller), &[], stop)?;
-        eprintln!("Starting a private Apache Kafka {KAFKA_VERSION}");
+        let mut broker = Broker::format(Release::DEMO, &properties(address, controller), &[], stop)?;
+        eprintln!("Starting a private Apache Kafka {}", Release::DEMO.version);
         drop(ports);
         // Nobody measures speed with a debug build.
         if cfg!(debug_assertions) { broker.launch_frugally() } else { broker.launch() }?;

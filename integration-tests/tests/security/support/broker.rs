@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::LazyLock;
 
 use integration_tests::{Job, Rig, eventually, kafka};
-use laneswitch::testing::{Broker, Cluster, Connection, Stop};
+use laneswitch::testing::{Broker, Cluster, Connection, Release, Stop};
 use serde_json::json;
 
 use super::certificates::Identity;
@@ -50,7 +50,8 @@ impl Kafka {
         });
         let scram: Vec<_> = scram.collect();
         let options: Vec<_> = scram.iter().map(String::as_str).collect();
-        let mut broker = Broker::format(&properties(addresses, &authority, &passwords), &options, &stop).unwrap();
+        let mut broker =
+            Broker::format(Release::DEMO, &properties(addresses, &authority, &passwords), &options, &stop).unwrap();
         drop(ports);
         broker.launch().unwrap();
         let [plain, _, tls, mutual_tls, sasl] = addresses;
