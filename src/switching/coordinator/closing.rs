@@ -114,13 +114,22 @@ impl Closing {
         }
         let partitions = words::partitions(&open.iter().map(|(ack, _)| ack.partition).collect::<Vec<_>>());
         let (name, end) = (&lane.name, words::time(until));
-        let reason = match open.iter().all(|(_, own)| own.clock < closing) {
-            true => cannot_close(name, until, &format!("{partitions} of the source"), closing),
-            false => format!("{name} has yet to finish the inputs that close its windows up to {end}, on {partitions}"),
+        let reason = if open.iter().any(|(_, own)| own.clock >= closing) {
+            format!("{name} has yet to finish the inputs that close its windows up to {end}, on {partitions}")
+        } else if open.iter().all(|(ack, _)| ack.unread > 0) {
+            format!(
+                "the inputs that close the windows of {name} up to {end} have yet to be read on {partitions}, and the \
+                 source is read only as fast as {} takes it",
+                scene.plan.serving.lane.name
+            )
+        } else {
+            cannot_close(name, until, &format!("{partitions} of the source"), closing)
         };
+        // A direct job commits on while the shared read stands still, which brings this wait no nearer to its end.
+        let finished =
+            |(ack, own): &(&FeedAck, &LaneAck)| Some(at(committed, ack.partition)??.min(own.last_fed?.offset.next()).0);
+        let progress = open.iter().filter_map(finished).sum::<i64>();
         // Partitions that are past count for more than any progress in the others.
-        let progress =
-            open.iter().filter_map(|(ack, _)| at(committed, ack.partition)?).map(|offset| offset.0).sum::<i64>();
         let further = (i64::from(!leaving.change_over.is_empty()) << 60)
             + ((acks.len() - open.len()) as i64).saturating_mul(1 << 44);
         Err(Wait::new(Awaited::Windows, further.saturating_add(progress), reason).into())

@@ -371,6 +371,23 @@ fn a_lane_is_not_sealed_while_one_of_its_tasks_has_a_window_open_behind_a_repart
 }
 
 #[test]
+fn a_job_that_commits_beyond_what_it_is_known_to_have_had_does_not_move_the_deadline() {
+    let mut plan =
+        samples::committed(&samples::attempt_on(&samples::window_plan(), "WDY", Match::Window, Stage::Cut), &[]);
+    plan.leaving[0].until = Some(Time(5000));
+    let mut world = World::new(plan);
+    world.acknowledge([Some(9), None]);
+    (world.presence.feeds[0].lanes[0].clock, world.presence.feeds[0].unread) = (Time(4000), 500);
+    let step = |minute| {
+        world.committed[0] = Some(10 + minute);
+        world.step(minute * 60_000)
+    };
+    let said: Vec<_> = (0..=5).map(step).collect();
+    assert!(said[4].ends_with("on partition 0, and the source is read only as fast as green takes it"), "{said:?}");
+    assert_eq!(said[5], "Some(Commit) stuck");
+}
+
+#[test]
 fn no_cut_is_made_at_a_window_end_long_after_any_input() {
     let cut_at = |end_ms| {
         let mut world = World::new(samples::attempt_on(&samples::window_plan(), "WDY", Match::Window, Stage::Cut));
