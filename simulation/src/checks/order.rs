@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::results::copy_of;
 use super::{Excuses, Referee, Verdict, require};
 use crate::kafka::Kafka;
-use crate::model::{Epoch, Hazard};
+use crate::model::{Epoch, Hazard, Partition, StampKind};
 use crate::scenario::{SINK, Scenario};
 
 /// No lane's result follows a later lane's, unless a switch between them accepted that, or it is a late window.
@@ -31,16 +31,28 @@ pub fn of_inputs(kafka: &Kafka, scenario: &Scenario, excuses: &Excuses) -> Verdi
     if excuses.may_repeat || scenario.jobs.iter().any(|job| job.shuffles) {
         return Ok(());
     }
-    let (mut seen, mut latest) = (BTreeSet::new(), BTreeMap::new());
+    let (mut seen, mut latest, moved) = (BTreeSet::new(), BTreeMap::new(), moved(kafka, scenario));
     for (q, offset, result) in kafka.history(SINK).filter(|(_, _, result)| seen.insert((result.input, copy_of(result))))
     {
         let (p, own) = result.input;
         // A replay that was asked for may feed an input early, as well as late.
-        if excuses.cover(Hazard::Disorder, result.input) {
+        if excuses.cover(Hazard::Disorder, result.input) || moved.contains(&(result.input, copy_of(result))) {
             continue;
         }
         let before = latest.insert((p, result.key, q), own).unwrap_or_default();
         require!(2, before <= own, "sink {q}:{offset} is for input {p}:{own}, and follows the result of {p}:{before}");
     }
     Ok(())
+}
+
+/// The results that were made twice from live input, once before the sink grew and once after, in different partitions.
+/// Kafka keeps no order between those.
+fn moved(kafka: &Kafka, scenario: &Scenario) -> BTreeSet<((Partition, i64), u8)> {
+    let (mut partitions, outputs) = (BTreeMap::new(), scenario.jobs.iter().map(|job| &job.lane.output));
+    let results = outputs.flat_map(|output| kafka.history(output));
+    let live = results.filter(|(_, _, result)| result.fed_as.is_some_and(|fed| fed.kind != StampKind::Shadow));
+    live.map(|(q, _, result)| ((result.input, copy_of(result)), q))
+        .filter(|&(result, q)| *partitions.entry(result).or_insert(q) != q)
+        .map(|(result, _)| result)
+        .collect()
 }

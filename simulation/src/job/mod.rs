@@ -63,9 +63,16 @@ impl Job {
         self.dead_until = Time(0);
     }
 
-    /// Stops it for good, and starts another with no state at the end of its input.
+    /// Stops it for good, and starts another with no state at the end of its input. Like the reset tool of Kafka
+    /// Streams, this empties its repartition topic.
     pub fn start_afresh(&mut self, world: &mut World) {
         self.tasks.iter_mut().for_each(|task| task.start_afresh(world));
+        if let Some(topic) = self.habits.repartition().map(|name| world.kafka.topic(&name)) {
+            for partition in 0..world.kafka.partitions(topic) {
+                let log = world.kafka.log_mut(topic, partition);
+                log.start = log.end();
+            }
+        }
     }
 
     /// Whether it has committed the results of all its input.
