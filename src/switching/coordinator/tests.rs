@@ -378,7 +378,7 @@ fn a_job_that_commits_beyond_what_it_is_known_to_have_had_does_not_move_the_dead
     let mut world = World::new(plan);
     world.acknowledge([Some(9), None]);
     (world.presence.feeds[0].lanes[0].clock, world.presence.feeds[0].unread) = (Time(4000), 500);
-    let step = |minute| {
+    let step = |minute: i64| {
         world.committed[0] = Some(10 + minute);
         world.step(minute * 60_000)
     };
