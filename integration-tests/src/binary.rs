@@ -34,8 +34,8 @@ pub struct Ran {
 
 /// Runs a command to its end.
 pub fn run(command: &mut Command) -> Ran {
-    let output = command.output().expect("laneswitch should start");
-    let text = |bytes| String::from_utf8(bytes).expect("laneswitch should write UTF-8");
+    let output = command.output().expect("the program should start");
+    let text = |bytes| String::from_utf8(bytes).expect("the program should write UTF-8");
     Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 

@@ -14,6 +14,7 @@ pub mod proxy;
 pub mod registry;
 mod replica;
 mod rig;
+pub mod tools;
 mod wait;
 pub mod wire;
 
