@@ -14,7 +14,7 @@
 //! | `config` | the file, and the checked settings made from it |
 //! | `roles` | the loops that join Kafka to the decisions |
 //! | `replica` | start-up, reload and requests |
-//! | `api` | REST |
+//! | `console`, `api` | the web page; REST |
 //! | `demo` | a private Kafka, sample jobs and an audit |
 //! | `cli` | one file for each command |
 
@@ -22,6 +22,7 @@ mod api;
 mod cli;
 mod codec;
 mod config;
+mod console;
 mod demo;
 mod http_client;
 mod kafka;

@@ -52,6 +52,7 @@ fn routes(replica: Arc<Replica>) -> Router {
     let wrong_method =
         async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "use a method that the Allow header lists");
     liveness()
+        .merge(crate::console::routes())
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .route("/v1/pipelines", get(pipelines))
