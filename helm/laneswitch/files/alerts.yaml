@@ -1,0 +1,197 @@
+# Alert rules for laneswitch, for Prometheus 2.42 or later. docs/runbook.md has an entry for each.
+#
+# An installation is a pair of `namespace` and `job`, and `namespace` may be missing. Every selector has the same
+# matcher on `job`, which takes any; the chart narrows it to its release.
+#
+# A replica that is cut off from Kafka goes on reporting what it last knew, and hears no replica, not even itself. So
+# a gauge that can be out of date counts only where laneswitch_pipeline_replicas is above 0.
+groups:
+  - name: laneswitch
+    rules:
+      # The second half is for an installation that was never scraped, whose labels are unknown.
+      - alert: LaneswitchAbsent
+        expr: |
+          (
+            group by (namespace, job) (last_over_time(laneswitch_build_info{job!=""}[1d]))
+            unless
+            group by (namespace, job) (laneswitch_build_info{job!=""})
+          )
+          or absent_over_time(laneswitch_build_info{job!=""}[1d])
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: No laneswitch replica answers Prometheus
+          description: No replica can be scraped. Its pipelines may have stopped, and no other alert can tell.
+          runbook: docs/runbook.md#laneswitchabsent
+
+      - alert: LaneswitchPipelineStopped
+        expr: |
+          max by (namespace, job, pipeline) (laneswitch_pipeline_up{job!=""}) == 0
+        for: 2m
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Pipeline {{ $labels.pipeline }} has stopped
+          description: Some or all partitions of {{ $labels.pipeline }} have no replica at work on them.
+          runbook: docs/runbook.md#laneswitchpipelinestopped
+
+      # A new coordinator takes 10 s or more to find the stall again.
+      - alert: LaneswitchLaneStalled
+        expr: |
+          max by (namespace, job, pipeline, lane) (laneswitch_lane_stalled{job!=""}) == 1
+        for: 2m
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Lane {{ $labels.lane }} of {{ $labels.pipeline }} has stalled
+          description: The job that serves {{ $labels.pipeline }} has input, and has stopped committing.
+          runbook: docs/runbook.md#laneswitchlanestalled
+
+      - alert: LaneswitchSwitchStuck
+        expr: |
+          max by (namespace, job, pipeline) (
+            laneswitch_switch_state{job!="", state="stuck"}
+            and ignoring (state) laneswitch_pipeline_replicas{job!=""} > 0
+          ) == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: A switch of {{ $labels.pipeline }} is stuck
+          description: It has made no progress for its timeout, and it is too late to abort. The sink may be paused.
+          runbook: docs/runbook.md#laneswitchswitchstuck
+
+      # Peaks are compared, since a backlog falls at each of the job's commits and dips while partitions move. One
+      # jump, as from a hand-over or a replay, raises the peak for only 5 minutes. The size is judged by the lane's
+      # own rate, so that traffic which merely rises is no alarm.
+      - alert: LaneswitchBacklogGrowing
+        expr: |
+          max by (namespace, job, pipeline, lane) (max_over_time(laneswitch_backlog_records{job!=""}[5m]))
+          >
+          max by (namespace, job, pipeline, lane) (max_over_time(laneswitch_backlog_records{job!=""}[5m] offset 5m))
+          and
+          max by (namespace, job, pipeline, lane) (
+            avg_over_time(laneswitch_backlog_records{job!=""}[5m]) and laneswitch_lane_share_ratio{job!=""} > 0
+          )
+          >
+          clamp_min(120 * sum by (namespace, job, pipeline, lane) (rate(laneswitch_inputs_total{job!=""}[5m])), 1000)
+        for: 15m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Lane {{ $labels.lane }} of {{ $labels.pipeline }} is falling behind
+          description: Its backlog has grown for 15 minutes, to {{ $value | humanize }} records.
+          runbook: docs/runbook.md#laneswitchbackloggrowing
+
+      # Strays are to be expected after an immediate stop, and then soon cease to be listed as a problem.
+      - alert: LaneswitchStrayResults
+        expr: |
+          max by (namespace, job, pipeline, lane) (
+            laneswitch_stray_results{job!=""} > 0
+            and ignoring (lane) laneswitch_problems{job!=""} > 0
+            and ignoring (lane) laneswitch_pipeline_replicas{job!=""} > 0
+          )
+        for: 5m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Lane {{ $labels.lane }} of {{ $labels.pipeline }} wrote results after it was replaced
+          description: "Results that did not reach the sink: {{ $value | humanize }}."
+          runbook: docs/runbook.md#laneswitchstrayresults
+
+      # increase() misses what a new replica counted before its first scrape, and the second half finds that.
+      - alert: LaneswitchIncident
+        expr: |
+          sum by (namespace, job, pipeline, hazard) (
+            increase(laneswitch_incidents_total{job!=""}[15m]) > 0
+            or (
+              laneswitch_incidents_total{job!=""} > 0
+              unless last_over_time(laneswitch_incidents_total{job!=""}[1d] offset 15m)
+            )
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A switch of {{ $labels.pipeline }} may have caused {{ $labels.hazard }}
+          description: The switch lists the ranges of offsets in its incidents.
+          runbook: docs/runbook.md#laneswitchincident
+
+      - alert: LaneswitchDeadLetters
+        expr: |
+          sum by (namespace, job, pipeline) (
+            increase(laneswitch_dead_letters_total{job!=""}[15m]) > 0
+            or (
+              laneswitch_dead_letters_total{job!=""} > 0
+              unless last_over_time(laneswitch_dead_letters_total{job!=""}[1d] offset 15m)
+            )
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: Pipeline {{ $labels.pipeline }} is setting records aside
+          description: Records went to its dead-letter topic in the last 15 minutes.
+          runbook: docs/runbook.md#laneswitchdeadletters
+
+      - alert: LaneswitchSwitchAborted
+        expr: |
+          max by (namespace, job, pipeline) (laneswitch_last_switch_timestamp_seconds{job!="", event="aborted"})
+          >
+          max by (namespace, job, pipeline) (laneswitch_last_switch_timestamp_seconds{job!="", event="completed"})
+          > time() - 15 * 60
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A switch of {{ $labels.pipeline }} was aborted
+          description: It was called off or gave up, and no switch has completed since.
+          runbook: docs/runbook.md#laneswitchswitchaborted
+
+      # A file and the secrets that it names may arrive at different times.
+      - alert: LaneswitchConfigurationRefused
+        expr: |
+          max by (namespace, job) (laneswitch_configuration_refused{job!=""}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: laneswitch has refused its changed configuration
+          description: The last good one stays in force, but a replica that starts now may fail.
+          runbook: docs/runbook.md#laneswitchconfigurationrefused
+
+      - alert: LaneswitchReplicaCutOff
+        expr: |
+          count by (namespace, job, pipeline) (laneswitch_pipeline_replicas{job!=""} == 0)
+          and
+          max by (namespace, job, pipeline) (laneswitch_pipeline_up{job!=""}) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of {{ $labels.pipeline }} cannot reach Kafka
+          description: "The others do its work. Replicas that are cut off: {{ $value }}."
+          runbook: docs/runbook.md#laneswitchreplicacutoff
+
+      # Each alert that it gives way to is about one of the problems.
+      - alert: LaneswitchProblems
+        expr: |
+          max by (namespace, job, pipeline) (
+            laneswitch_problems{job!=""} > 0 and laneswitch_pipeline_replicas{job!=""} > 0
+          )
+          unless on (namespace, job, pipeline)
+          ALERTS{job!="", alertstate="firing", alertname=~"Laneswitch(PipelineStopped|LaneStalled|SwitchStuck)"}
+          unless on (namespace, job, pipeline)
+          ALERTS{job!="", alertstate="firing", alertname="LaneswitchStrayResults"}
+          unless on (namespace, job)
+          ALERTS{job!="", alertstate="firing", alertname="LaneswitchConfigurationRefused"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pipeline {{ $labels.pipeline }} has a lasting problem
+          description: "`laneswitch status {{ $labels.pipeline }}` gives the cause and the remedy."
+          runbook: docs/runbook.md#laneswitchproblems
