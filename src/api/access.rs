@@ -9,31 +9,40 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
 use tracing::Instrument;
+use utoipa::ToSchema;
 
 use super::problem::Problem;
 use crate::config::{ANONYMOUS, Role, Settings, Token};
 use crate::replica::Replica;
 use crate::switching::words;
 
-/// Every handler under `/v1` can have it as an `Extension`.
-#[derive(Clone)]
+/// Who asks, and what they may do.
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Caller {
     /// The actor of whatever it asks for.
     pub name: String,
+    /// An `operator` may do everything. A `viewer` may read, and ask for plans.
+    #[schema(value_type = String)]
     role: Role,
-    /// `None` is all.
+    /// Those that its token is for. Null is all.
+    #[schema(required)]
     pipelines: Option<BTreeSet<String>>,
+    /// False where there are no tokens.
+    authenticated: bool,
 }
 
 /// What a path under `/v1` is about.
 enum Subject<'a> {
-    List,
+    /// Something of which each caller is shown its own part.
+    Own,
     /// With the rest of the path.
     Pipeline(String, &'a [&'a str]),
     Other,
 }
 
+/// Gives every handler under `/v1` its `Caller`, as an `Extension`.
 pub async fn guard(State(replica): State<Arc<Replica>>, mut request: Request, next: Next) -> Response {
     let segments: Vec<_> = request.uri().path().split('/').collect();
     let ["", "v1", path @ ..] = &segments[..] else { return next.run(request).await };
@@ -64,13 +73,13 @@ enum Stranger {
 
 fn identify(tokens: &[Token], headers: &HeaderMap) -> Result<Caller, Stranger> {
     if tokens.is_empty() {
-        return Ok(Caller { name: ANONYMOUS.into(), role: Role::Operator, pipelines: None });
+        return Ok(Caller { name: ANONYMOUS.into(), role: Role::Operator, pipelines: None, authenticated: false });
     }
     let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let (_, presented) =
         credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(Stranger::NoToken)?;
     let token = Token::find(tokens, presented.trim().as_bytes()).ok_or(Stranger::WrongToken)?;
-    Ok(Caller { name: token.name.clone(), role: token.role, pipelines: token.pipelines.clone() })
+    Ok(Caller { name: token.name.clone(), role: token.role, pipelines: token.pipelines.clone(), authenticated: true })
 }
 
 impl IntoResponse for Stranger {
@@ -96,13 +105,13 @@ fn challenge(status: StatusCode, scheme: &'static str, detail: &str) -> Response
 fn no_pipeline(settings: &Settings, caller: &Caller, name: &str) -> Problem {
     let visible: Vec<_> = settings.pipelines.keys().filter(|name| caller.sees(name)).collect();
     let has = if visible.is_empty() { "none for this token".into() } else { words::list(visible) };
-    Problem::new(StatusCode::NOT_FOUND, format!("there is no pipeline {name:?}. This replica has {has}"))
+    Problem::unknown(format!("there is no pipeline {name:?}. This replica has {has}"))
 }
 
 impl<'a> Subject<'a> {
     fn of(path: &'a [&'a str]) -> Self {
         match path {
-            ["pipelines"] => Subject::List,
+            ["pipelines" | "caller"] => Subject::Own,
             // Decoded as a handler would.
             ["pipelines", name, rest @ ..] => {
                 Subject::Pipeline(percent_decode_str(name).decode_utf8_lossy().into(), rest)
@@ -125,7 +134,7 @@ impl Caller {
     fn may(&self, method: &Method, subject: &Subject) -> Result<(), String> {
         let reads = matches!(*method, Method::GET | Method::HEAD);
         let (in_scope, harmless) = match subject {
-            Subject::List => (reads || self.sees_all(), reads),
+            Subject::Own => (reads || self.sees_all(), reads),
             Subject::Pipeline(name, rest) => (self.sees(name), reads || (method == Method::POST && *rest == ["plans"])),
             Subject::Other => (self.sees_all(), reads),
         };
@@ -155,6 +164,7 @@ mod tests {
         // Whether each may: an operator, an operator of orders, a viewer, and a viewer of orders.
         for (request, expected) in [
             ("GET pipelines", [true, true, true, true]),
+            ("GET caller", [true, true, true, true]),
             ("POST pipelines", [true, false, false, false]),
             ("HEAD pipelines/%6Frders/new", [true, true, true, true]),
             ("GET pipelines/orders%2F..%2Fsales", [true, false, true, false]),
@@ -175,7 +185,12 @@ mod tests {
             let callers =
                 [(Role::Operator, false), (Role::Operator, true), (Role::Viewer, false), (Role::Viewer, true)];
             let allowed = callers.map(|(role, scoped)| {
-                let caller = Caller { name: "ci".into(), role, pipelines: scoped.then(|| ["orders".into()].into()) };
+                let caller = Caller {
+                    name: "ci".into(),
+                    role,
+                    pipelines: scoped.then(|| ["orders".into()].into()),
+                    authenticated: true,
+                };
                 caller.may(&method.parse().unwrap(), &Subject::of(&path)).is_ok()
             });
             assert_eq!(allowed, expected, "{request}");

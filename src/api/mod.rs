@@ -1,7 +1,9 @@
 //! The REST API. Any replica answers any request.
 
 mod access;
+mod bodies;
 mod connections;
+mod openapi;
 mod problem;
 mod request;
 mod routes;
@@ -14,6 +16,8 @@ use std::sync::Arc;
 use tokio::runtime::Runtime;
 
 use crate::replica::Replica;
+
+pub use routes::description;
 
 /// Serves until it is dropped.
 pub struct Server {

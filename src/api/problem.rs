@@ -1,21 +1,39 @@
 //! Errors, as `application/problem+json` (RFC 9457).
 
+use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::replica::RequestError;
 use crate::switching::planner::Refusal;
 
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
+/// An error, as in RFC 9457.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Problem)]
+pub struct ProblemBody {
+    title: &'static str,
+    status: u16,
+    /// The cause and the remedy.
+    detail: String,
+}
+
 #[derive(Debug)]
 pub struct Problem {
     pub status: StatusCode,
-    /// The cause and the remedy.
     pub detail: String,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         Problem { status, detail: detail.into() }
+    }
+
+    pub fn unknown(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
     }
 
     pub fn invalid(detail: impl Into<String>) -> Self {
@@ -32,7 +50,7 @@ impl From<Refusal> for Problem {
         match refusal {
             Refusal::Invalid(detail) => Self::invalid(detail),
             Refusal::Conflict(detail) => Self::new(StatusCode::CONFLICT, detail),
-            Refusal::Unknown(detail) => Self::new(StatusCode::NOT_FOUND, detail),
+            Refusal::Unknown(detail) => Self::unknown(detail),
             Refusal::Unavailable(_) => Self::unavailable(refusal),
         }
     }
@@ -50,8 +68,8 @@ impl From<RequestError> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Problem { status, detail } = self;
-        let body =
-            serde_json::json!({ "title": status.canonical_reason(), "status": status.as_u16(), "detail": detail });
-        (status, [(header::CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response()
+        let title = status.canonical_reason().unwrap_or_default();
+        let body = Json(ProblemBody { title, status: status.as_u16(), detail });
+        (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], body).into_response()
     }
 }

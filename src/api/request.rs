@@ -1,21 +1,18 @@
 //! Reads a request for a switch, a replay, a skip or a reset from its headers and body.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::FromRequest;
 use axum::http::{HeaderMap, StatusCode, header};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::bodies::{Offsets, ReplayBody, ResetBody, SkipBody, SwitchBody};
 use super::problem::Problem;
 use crate::config;
-use crate::model::{
-    Hazard, Idempotency, Partition, Range, ReplayRequest, Request, Reset, SkipRequest, SourceOffset, Variant, Wanted,
-};
+use crate::model::{Idempotency, Range, ReplayRequest, Request, Reset, SkipRequest, Variant, Wanted};
 use crate::switching::words;
 
 /// For each of a handshake, a request's head, and its body. The wait for a head starts when the last reply ends.
@@ -24,7 +21,7 @@ pub const MAX_BODY_BYTES: usize = 16 << 10;
 /// It is serde_json that enforces it.
 const MAX_DEPTH: usize = 127;
 const MAX_REASON_BYTES: usize = 1000;
-const MAX_KEY_BYTES: usize = 255;
+pub const MAX_KEY_BYTES: usize = 255;
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// A request's body, which has come in time and within the limit.
@@ -43,59 +40,6 @@ impl<S: Send + Sync> FromRequest<S> for Received {
             Problem::new(rejection.status(), format!("the body could not be read, or is over {MAX_BODY_BYTES} bytes"))
         })
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Body {
-    to: String,
-    variant: Option<String>,
-    warmup: Option<String>,
-    delay: Option<String>,
-    timeout: Option<String>,
-    accept: Option<Vec<Hazard>>,
-    if_active: Option<String>,
-    supersede: Option<bool>,
-    reason: Option<String>,
-}
-
-/// An incident can be sent as it is.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ReplayBody {
-    switch: Option<String>,
-    topic: Option<String>,
-    partition: Option<Partition>,
-    from_offset: Option<i64>,
-    to_offset: Option<i64>,
-    accept: Option<Vec<Hazard>>,
-    reason: Option<String>,
-    #[serde(rename = "hazard")]
-    _hazard: Option<Hazard>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SkipBody {
-    topic: Option<String>,
-    partition: Partition,
-    offset: Option<i64>,
-    from_offset: Option<i64>,
-    to_offset: Option<i64>,
-    reason: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ResetBody {
-    state_at: Option<Offsets>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a list of offsets, or an object from partition numbers to offsets")]
-enum Offsets {
-    Listed(Vec<SourceOffset>),
-    Named(BTreeMap<String, SourceOffset>),
 }
 
 /// The body, and the request's key if it has one. `example` is a body that would do.
@@ -181,7 +125,7 @@ pub fn reset(lane: String, headers: &HeaderMap, bytes: &[u8]) -> Result<Reset, P
 }
 
 pub fn switch(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<Request, Problem> {
-    let (body, idempotency): (Body, _) = read(headers, bytes, r#"{"to": "green"}"#)?;
+    let (body, idempotency): (SwitchBody, _) = read(headers, bytes, r#"{"to": "green"}"#)?;
     let duration = |key: &str, text: Option<String>, least| {
         let parsed = text.map(|text| config::duration(&text, least..=LONGEST)).transpose();
         parsed.map_err(|why| Problem::invalid(format!("`{key}` {why}")))

@@ -1,26 +1,62 @@
 //! Answers a Prometheus scrape from what this replica knows, without waiting for Kafka.
 
-use super::views;
-use crate::model::Phase;
+use std::collections::BTreeMap;
+
+use super::views::{self, PipelineView};
+use crate::model::{Phase, Plan, Switch, SwitchState, Time};
 use crate::replica::Replica;
 use crate::sync;
 use crate::telemetry::Readings;
 
 pub fn render(replica: &Replica) -> prometheus::Result<String> {
-    let readings = Readings::new()?;
+    let (readings, mut shown) = (Readings::new()?, BTreeMap::new());
+    readings.configuration_refused.with_label_values::<&str>(&[]).set(f64::from(replica.refuses_its_file()));
     for (name, settings) in &replica.settings().pipelines {
         let board = replica.board(name);
         let view = views::pipeline(settings, &board, replica.problems(name, true), sync::now());
-        readings.problems.with_label_values(&[name]).set(view.problems.len() as f64);
-        for (lane, view) in &view.lanes {
-            readings.backlog.with_label_values(&[name, lane]).set(view.backlog as f64);
-            readings.in_flight.with_label_values(&[name, lane]).set(view.in_flight as f64);
-            readings.share.with_label_values(&[name, lane]).set(f64::from(view.share) / 100.0);
-        }
-        let current = board.plan().and_then(|plan| plan.phase());
-        for phase in Phase::ALL {
-            readings.phase.with_label_values(&[name.as_str(), phase.name()]).set(f64::from(current == Some(phase)));
+        // A replica that hears nobody, not even itself, may have an old plan. It must not outvote the others.
+        let plan = board.plan().filter(|_| view.replicas > 0).map(|plan| &**plan);
+        read_status(&readings, &view, plan.is_some());
+        read_switches(&readings, &view, plan);
+        shown.insert(name.clone(), view.lanes.into_keys().collect());
+    }
+    replica.metrics.render(shown, &readings)
+}
+
+fn read_status(readings: &Readings, view: &PipelineView, current: bool) {
+    let name = &view.name;
+    readings.up.with_label_values(&[name]).set(f64::from(view.up));
+    readings.replicas.with_label_values(&[name]).set(view.replicas as f64);
+    readings.problems.with_label_values(&[name]).set(view.problems.len() as f64);
+    for (lane, view) in &view.lanes {
+        let share = if current { f64::from(view.share) / 100.0 } else { 0.0 };
+        readings.backlog.with_label_values(&[name, lane]).set(view.backlog as f64);
+        readings.in_flight.with_label_values(&[name, lane]).set(view.in_flight as f64);
+        readings.share.with_label_values(&[name, lane]).set(share);
+        readings.stalled.with_label_values(&[name, lane]).set(f64::from(view.stalled));
+    }
+}
+
+fn read_switches(readings: &Readings, view: &PipelineView, plan: Option<&Plan>) {
+    let name = view.name.as_str();
+    for phase in Phase::ALL {
+        let current = plan.and_then(Plan::phase) == Some(phase);
+        readings.phase.with_label_values(&[name, phase.name()]).set(f64::from(current));
+    }
+    for state in [SwitchState::Running, SwitchState::Stuck] {
+        let current = plan.and_then(Plan::unfinished).is_some_and(|switch| switch.state == state);
+        readings.state.with_label_values(&[name, state.name()]).set(f64::from(current));
+    }
+    for lane in view.lanes.keys() {
+        let to_lane = || plan.into_iter().flat_map(|plan| &plan.switches).filter(|switch| switch.to == *lane);
+        let ended = |state| to_lane().find(|switch| switch.state == state).and_then(|switch| switch.finished_at);
+        for (event, time) in [
+            ("requested", to_lane().next().map(|switch: &Switch| switch.requested_at)),
+            ("completed", ended(SwitchState::Completed)),
+            ("aborted", ended(SwitchState::Aborted)),
+        ] {
+            let Time(ms) = time.unwrap_or_default();
+            readings.last_switch.with_label_values(&[name, lane, event]).set(ms as f64 / 1000.0);
         }
     }
-    replica.metrics.render(&readings)
 }

@@ -5,6 +5,7 @@ mod acls;
 mod check;
 mod client;
 mod demo;
+mod describe;
 mod follow;
 mod history;
 mod plan;
@@ -58,6 +59,10 @@ enum Command {
     Reset(reset::Args),
     /// List a pipeline's switches, newest first
     History(history::Args),
+    /// Print the JSON Schema of the configuration file, or the API's description
+    Schema(describe::Schema),
+    /// Print a shell's completions
+    Completions(describe::Completions),
 }
 
 /// How a command that ran to its end came out.
@@ -83,6 +88,8 @@ pub fn main() -> ExitCode {
         Command::Skip(args) => skip::run(&args),
         Command::Reset(args) => reset::run(&args),
         Command::History(args) => history::run(&args),
+        Command::Schema(args) => describe::schema(&args),
+        Command::Completions(args) => describe::completions(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {
         terminal::complain(format!("error: {error:#}"));

@@ -1,8 +1,10 @@
 //! Writes to the terminal. Users' text stays text: control characters are shown, never obeyed.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 use serde_json::Value;
+
+use super::Outcome;
 
 pub fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
@@ -15,6 +17,14 @@ pub fn say(line: impl AsRef<str>) {
 
 pub fn complain(line: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", plain(line.as_ref()));
+}
+
+/// Text of our own that is bound for a file, so a full disk is an error.
+pub fn document(text: &str) -> anyhow::Result<Outcome> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(Outcome::Done),
+    }
 }
 
 pub fn json(value: &Value) {

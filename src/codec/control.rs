@@ -1,13 +1,14 @@
-//! Records on the control topic: a text key, and a plan, a presence or floors in versioned Avro.
+//! Records on the control topic: a text key, and a plan, a presence, floors or traffic in versioned Avro.
 
 use serde::{Deserialize, Serialize};
 
 use super::CodecError;
 use super::avro::Format;
-use crate::model::{Floor, Plan, Presence, Sequence};
+use crate::model::{Floor, Plan, Presence, Sequence, Traffic};
 
 static PLAN: Format = Format::new(&[include_str!("schemas/plan.v1.avsc"), include_str!("schemas/plan.v2.avsc")]);
 static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
+static TRAFFIC: Format = Format::new(&[include_str!("schemas/traffic.v1.avsc")]);
 static PRESENCE: Format =
     Format::new(&[include_str!("schemas/presence.v1.avsc"), include_str!("schemas/presence.v2.avsc")]);
 
@@ -26,6 +27,10 @@ pub enum Key<'a> {
     Floors {
         pipeline: &'a str,
     },
+    Traffic {
+        pipeline: &'a str,
+        replica: &'a str,
+    },
 }
 
 impl<'a> Key<'a> {
@@ -34,6 +39,7 @@ impl<'a> Key<'a> {
             Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
             Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
             Key::Floors { pipeline } => format!("{pipeline}/floors"),
+            Key::Traffic { pipeline, replica } => format!("{pipeline}/traffic/{replica}"),
         }
     }
 
@@ -47,6 +53,7 @@ impl<'a> Key<'a> {
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
             [pipeline, "floors"] => Some(Key::Floors { pipeline }),
+            [pipeline, "traffic", replica] => Some(Key::Traffic { pipeline, replica }),
             _ => None,
         }
     }
@@ -79,4 +86,12 @@ pub fn encode_floors(floors: &[Floor]) -> Result<Vec<u8>, CodecError> {
 
 pub fn decode_floors(bytes: &[u8]) -> Result<Vec<Floor>, CodecError> {
     FLOORS.decode(bytes).map(|Floors { floors }| floors)
+}
+
+pub fn encode_traffic(traffic: &Traffic) -> Result<Vec<u8>, CodecError> {
+    TRAFFIC.encode(traffic)
+}
+
+pub fn decode_traffic(bytes: &[u8]) -> Result<Traffic, CodecError> {
+    TRAFFIC.decode(bytes)
 }

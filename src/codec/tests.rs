@@ -155,6 +155,9 @@ fn version_1_of_each_record_opens_whole() {
     assert_golden("presence.v1.bin", presence(), control::encode_presence, control::decode_presence);
     let floor = Floor { epoch: Epoch(2), inputs: vec![LaneOffset(5), LaneOffset(0)], results: vec![LaneOffset(3)] };
     assert_golden("floors.v1.bin", vec![floor], |floors| control::encode_floors(floors), control::decode_floors);
+    let lane = LaneTraffic { lane: "blue".into(), inputs: 5, results: 4, latency_ms: Some(30), backlog: 2 };
+    let traffic = Traffic { until: Time(1000), lanes: vec![lane] };
+    assert_golden("traffic.v1.bin", traffic, control::encode_traffic, control::decode_traffic);
     assert_golden("feed.v1.txt", feed(2, "green", 300, 0), metadata::encode_feed, metadata::decode_feed);
     assert_golden("gate.v1.txt", gate(), metadata::encode_gate, metadata::decode_gate);
 }
@@ -199,7 +202,13 @@ fn version_1_of_the_control_keys_opens_whole() {
     let plan = control::Key::Plan { pipeline: "orders", sequence: Sequence(7), proposal: "a1" };
     let presence = control::Key::Presence { pipeline: "orders", replica: "b2" };
     let floors = control::Key::Floors { pipeline: "orders" };
-    for (key, golden) in [(plan, "orders/plan/7/a1"), (presence, "orders/presence/b2"), (floors, "orders/floors")] {
+    let traffic = control::Key::Traffic { pipeline: "orders", replica: "b2" };
+    for (key, golden) in [
+        (plan, "orders/plan/7/a1"),
+        (presence, "orders/presence/b2"),
+        (floors, "orders/floors"),
+        (traffic, "orders/traffic/b2"),
+    ] {
         assert_eq!((key.encode().as_str(), control::Key::decode(golden.as_bytes())), (golden, Some(key)));
     }
 }

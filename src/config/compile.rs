@@ -10,24 +10,18 @@ use super::{
     KafkaSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, http, lane, registry, tree, values,
 };
 use crate::kafka::{Connection, Snapshot, properties};
-use crate::model::{Delivery, MAX_LANES};
+use crate::model::Delivery;
 use crate::switching::words;
-
-const MAX_PIPELINES: usize = 200;
 
 pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, Vec<Problem>> {
     let tree = tree::parse(text).map_err(|problem| vec![problem])?;
     let problems = RefCell::default();
     let mut root = Section::root(&tree, environment, &problems);
-    root.require("pipelines", "at least one pipeline");
     let settings = Settings {
         kafka: kafka(root.section("kafka")),
         http: http::http(root.section("http")),
         registry: registry::registry(root.section("schema_registry")),
-        pipelines: named(&mut root, "pipelines", MAX_PIPELINES, pipeline)
-            .into_iter()
-            .map(|p| (p.name.clone(), p))
-            .collect(),
+        pipelines: root.named("pipelines", pipeline).into_iter().map(|p| (p.name.clone(), p)).collect(),
     };
     root.close();
     let mut problems = problems.into_inner();
@@ -36,30 +30,15 @@ pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, V
     if problems.is_empty() { Ok(settings) } else { Err(problems) }
 }
 
-/// A mapping from names that the user chooses to sections.
-fn named<'a, T>(parent: &mut Section<'a>, key: &'a str, most: usize, each: impl Fn(&str, Section) -> T) -> Vec<T> {
-    let mut section = parent.section(key);
-    let names = section.keys();
-    parent.limit(key, names.len(), most);
-    let entry = |name| {
-        if let Err(detail) = values::name(name) {
-            section.complain(name, detail);
-        }
-        each(name, section.section(name))
-    };
-    names.into_iter().take(most).map(entry).collect()
-}
-
 fn kafka(mut section: Section) -> KafkaSettings {
-    section.require("brokers", "a broker's HOST:PORT");
     let brokers = section.list("brokers", values::brokers).join(",");
     let connection = connection(brokers, section.section("properties"));
     let mut topics = section.section("topics");
     let settings = KafkaSettings {
         connection,
-        prefix: section.optional("prefix", values::prefix).unwrap_or("laneswitch".into()),
-        create_topics: topics.optional("create", values::boolean).unwrap_or(true),
-        replication_factor: topics.optional("replication_factor", |text| values::number(text, 1..=100)),
+        prefix: section.get_or_default("prefix", values::prefix),
+        create_topics: topics.get_or_default("create", values::boolean),
+        replication_factor: topics.get("replication_factor", |text| values::number(text, 1..=100)),
         topic_config: free_form(&mut topics.section("config"), |key, value| match key {
             "cleanup.policy" if value.contains("compact") => Some(
                 "is refused: compaction could remove a lane's records unread. Create a compacted sink yourself".into(),
@@ -76,7 +55,7 @@ fn connection(brokers: String, mut section: Section) -> Connection {
     let (properties, mut files) = (free_form(&mut section, properties::objection), BTreeMap::new());
     for key in section.keys() {
         if properties.get(key).is_some_and(|value| properties::names_file(key, value)) {
-            files.extend(section.file(key, "a path", |bytes| Ok((key.to_string(), Snapshot::of(bytes.to_vec())))));
+            files.extend(section.file(key, |bytes| Ok((key.to_string(), Snapshot::of(bytes.to_vec())))));
         }
     }
     let connection = Connection { brokers, properties, files };
@@ -89,33 +68,31 @@ fn connection(brokers: String, mut section: Section) -> Connection {
 fn free_form(section: &mut Section, objection: impl Fn(&str, &str) -> Option<String>) -> BTreeMap<String, String> {
     let keys = section.keys();
     let entry = |key| {
-        let value = section.required(key, "it a value", |text| objection(key, text).map_or(Ok(text.to_string()), Err));
+        section.require(key, "it a value");
+        let value = section.get(key, |text| objection(key, text).map_or(Ok(text.to_string()), Err));
         Some((String::from(key), value?))
     };
     keys.into_iter().filter_map(entry).collect()
 }
 
 fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
-    section.require("lanes", "at least one lane");
-    let source = section.required("source", "the topic to read", values::topic).unwrap_or_default();
-    let lanes = named(&mut section, "lanes", MAX_LANES, |own, section| lane::lane(name, &source, own, section));
+    let source = section.get("source", values::topic).unwrap_or_default();
+    let lanes = section.named("lanes", |own, section| lane::lane(name, &source, own, section));
     let names: Vec<_> = lanes.iter().map(|settings| settings.lane.name.as_str()).collect();
     let deliveries = [("exactly-once", Delivery::ExactlyOnce), ("at-least-once", Delivery::AtLeastOnce)];
     let intervals = Duration::from_millis(1)..=Duration::from_secs(5);
     let settings = PipelineSettings {
         name: name.into(),
         source,
-        sink: section.required("sink", "the topic for the results", values::topic).unwrap_or_default(),
-        initial_lane: (section.required("initial_lane", "the lane that serves first", |text| match text {
+        sink: section.get("sink", values::topic).unwrap_or_default(),
+        initial_lane: (section.get("initial_lane", |text| match text {
             _ if names.is_empty() || names.contains(&text) => Ok(text.to_string()),
             _ => Err(format!("names no lane. The lanes are {}", words::list(names.iter().map(|n| n.escape_debug())))),
         }))
         .unwrap_or_default(),
-        start_from: section.optional("start_from", start_from).unwrap_or(StartFrom::Earliest),
-        delivery: section
-            .optional("delivery", |text| values::choice(text, &deliveries))
-            .unwrap_or(Delivery::ExactlyOnce),
-        commit_interval: section.optional("commit_interval", |text| values::duration(text, intervals.clone())),
+        start_from: section.get_or_default("start_from", start_from),
+        delivery: section.get_or_default("delivery", |text| values::choice(text, &deliveries)),
+        commit_interval: section.get("commit_interval", |text| values::duration(text, intervals.clone())),
         dead_letters: dead_letters(name, &mut section),
         lanes,
     };
@@ -125,9 +102,9 @@ fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
 
 fn dead_letters(pipeline: &str, section: &mut Section) -> Option<String> {
     let used =
-        section.optional("on_bad_record", |text| values::choice(text, &[("stop", false), ("dead-letter", true)]));
-    let topic = section.optional("dead_letter_topic", values::topic).unwrap_or(format!("{pipeline}.dead-letters"));
-    used.unwrap_or_default().then_some(topic)
+        section.get_or_default("on_bad_record", |text| values::choice(text, &[("stop", false), ("dead-letter", true)]));
+    let topic = section.get("dead_letter_topic", values::topic).unwrap_or(format!("{pipeline}.dead-letters"));
+    used.then_some(topic)
 }
 
 fn start_from(text: &str) -> Result<StartFrom, String> {

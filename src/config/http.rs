@@ -1,6 +1,6 @@
 //! The `http` section: where the API listens, with which certificate, and for whom.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 
 use super::section::Section;
 use super::tls::{self, Tls};
@@ -16,9 +16,9 @@ pub struct HttpSettings {
 }
 
 pub(super) fn http(mut section: Section) -> HttpSettings {
-    let listen = section.optional("listen", values::address).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into());
-    let insecure = section.optional("insecure", values::boolean).unwrap_or(false);
-    let entries = section.sections("tokens", tokens::MAX_TOKENS);
+    let listen = section.get_or_default("listen", values::address);
+    let insecure = section.get_or_default("insecure", values::boolean);
+    let entries = section.sections("tokens");
     if entries.is_empty() && !insecure && !listen.ip().is_loopback() {
         section.complain(
             "listen",

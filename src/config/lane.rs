@@ -17,15 +17,15 @@ enum Kind {
 }
 
 pub fn lane(pipeline: &str, source: &str, name: &str, mut section: Section) -> LaneSettings {
-    let input = section.optional("input", values::topic).unwrap_or(format!("{pipeline}.{name}.in"));
+    let input = section.get("input", values::topic).unwrap_or(format!("{pipeline}.{name}.in"));
     let mut lane = Lane {
         name: name.into(),
-        group: section.required("group", "the consumer group of the lane's job", values::label).unwrap_or_default(),
+        group: section.get("group", values::label).unwrap_or_default(),
         direct: input == source,
         input,
-        output: section.optional("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
-        revision: section.optional("revision", values::label),
-        side_effects: section.optional("side_effects", values::boolean).unwrap_or_default(),
+        output: section.get("output", values::topic).unwrap_or(format!("{pipeline}.{name}.out")),
+        revision: section.get("revision", values::label),
+        side_effects: section.get_or_default("side_effects", values::boolean),
         results: Results::default(),
         aggregate: None,
         windows: None,
@@ -43,13 +43,13 @@ pub fn lane(pipeline: &str, source: &str, name: &str, mut section: Section) -> L
         section
             .complain("side_effects", "cannot go with `state`, which is built from inputs that another lane has had");
     }
-    let max_in_flight = section.optional("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
-    let max_skew = section.optional("max_skew", |text| values::duration(text, SHORTEST..=LONGEST));
+    let max_in_flight = section.get_or_default("max_in_flight", |text| values::number(text, 1..=1_000_000_000_000));
+    let max_skew = section.get("max_skew", |text| values::duration(text, SHORTEST..=LONGEST));
     if max_skew.is_some() && !lane.continues() {
         section.complain("max_skew", "is only for a lane that has `state` and is not direct. Remove it");
     }
     section.close();
-    LaneSettings { lane, max_in_flight: max_in_flight.unwrap_or(LaneSettings::DEFAULT_MAX_IN_FLIGHT), max_skew }
+    LaneSettings { lane, max_in_flight, max_skew }
 }
 
 fn millis(text: &str, least: Duration) -> Result<i64, String> {
@@ -61,26 +61,25 @@ fn state(lane: &mut Lane, mut section: Section) {
         return;
     }
     let kinds = [("aggregate", Kind::Aggregate), ("window", Kind::Window)];
-    match section.required("kind", "aggregate or window", |text| values::choice(text, &kinds)) {
+    match section.get("kind", |text| values::choice(text, &kinds)) {
         Some(Kind::Aggregate) => {
             let history = |text: &str| match text {
                 "all" => Ok(None),
                 _ => millis(text, SHORTEST).map(Some).map_err(|why| format!("{why}, or `all`")),
             };
-            let meaning = "`all`, or how far back the results depend on input, as in 24h";
-            lane.aggregate = Some(Aggregate { history_ms: section.required("history", meaning, history).flatten() });
+            lane.aggregate = Some(Aggregate { history_ms: section.get("history", history).flatten() });
         }
         Some(Kind::Window) => {
-            let size = section.required("size", "the length of a window, as in 1m", |text| millis(text, SHORTEST));
-            let slide = section.optional("slide", |text| millis(text, SHORTEST));
+            let size = section.get("size", |text| millis(text, SHORTEST));
+            let slide = section.get("slide", |text| millis(text, SHORTEST));
             if size.is_some() && slide > size {
                 section.complain("slide", "is longer than `size`, which leaves gaps between windows. Shorten it");
             }
             let (size_ms, end) = (size.unwrap_or(1), String::new());
-            let grace_ms = section.optional("grace", |text| millis(text, Duration::ZERO)).unwrap_or(0);
+            let grace_ms = section.get_or_default("grace", |text| millis(text, Duration::ZERO));
             lane.windows = Some(Windows { size_ms, slide_ms: slide.unwrap_or(size_ms), grace_ms, end });
         }
-        None => ["history", "size", "slide", "grace"].into_iter().for_each(|key| drop(section.list(key, |_| Ok(())))),
+        None => ["history", "size", "slide", "grace"].into_iter().for_each(|key| section.tolerate(key)),
     }
     section.close();
 }
@@ -88,16 +87,16 @@ fn state(lane: &mut Lane, mut section: Section) {
 fn results(lane: &mut Lane, mut section: Section) {
     let matches = [("none", Match::None), ("header", Match::Header), ("window", Match::Window)];
     let counts = [("one", PerInput::One), ("many", PerInput::Many)];
-    let matching = section.optional("match", |text| values::choice(text, &matches));
+    let matching = section.get_or_default("match", |text| values::choice(text, &matches));
     lane.results = Results {
         // A cache skips updates, and two lanes may take a key's inputs in different orders, so stamps are no help.
-        matching: matching.filter(|_| lane.aggregate.is_none()).unwrap_or_default(),
-        per_input: section.optional("per_input", |text| values::choice(text, &counts)).unwrap_or_default(),
-        ordered: section.optional("ordered", values::boolean).unwrap_or_default(),
-        same_partition: section.optional("same_partition", values::boolean).unwrap_or_default(),
+        matching: if lane.aggregate.is_none() { matching } else { Match::None },
+        per_input: section.get_or_default("per_input", |text| values::choice(text, &counts)),
+        ordered: section.get_or_default("ordered", values::boolean),
+        same_partition: section.get_or_default("same_partition", values::boolean),
     };
-    let end = section.optional("window_end", window_end);
-    match (&mut lane.windows, matching == Some(Match::Window)) {
+    let end = section.get("window_end", window_end);
+    match (&mut lane.windows, matching == Match::Window) {
         (Some(windows), true) => {
             section.require("window_end", "a JSON pointer such as /end, or `timestamp`, or `key`");
             windows.end = end.unwrap_or_default();

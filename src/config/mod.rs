@@ -4,10 +4,14 @@ mod compile;
 mod conflicts;
 mod doubts;
 mod http;
+mod keys;
 mod lane;
+mod reference;
 mod registry;
+mod schema;
 mod section;
 mod settings;
+mod shape;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -21,11 +25,13 @@ use std::io::Read;
 use std::path::Path;
 
 pub use doubts::doubts;
+pub use reference::reference;
+pub use schema::schema;
 pub use settings::{KafkaSettings, LaneSettings, PipelineSettings, Settings, StartFrom};
 pub use tokens::{ANONYMOUS, Role, Token};
 #[cfg(test)]
 pub use values::MAX_NAME_CHARS;
-pub use values::{brokers, duration, name, topic};
+pub use values::{address, brokers, duration, name, topic};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 

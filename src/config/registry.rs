@@ -11,10 +11,10 @@ pub(super) fn registry(mut section: Section) -> Option<RegistrySettings> {
     if section.keys().is_empty() {
         return None;
     }
-    let address = section.required("url", "the registry's address, as in http://localhost:8081", url);
-    let username = section.optional("username", username);
-    let password = section.optional("password", |text| Ok(text.to_string()));
-    let token = section.optional("token", token);
+    let address = section.get("url", url);
+    let username = section.get("username", username);
+    let password = section.get("password", |text| Ok(text.to_string()));
+    let token = section.get("token", token);
     if username.is_some() {
         section.require("password", "the password that goes with `username`");
     }

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::Problem;
+use super::keys::FILE;
+use super::shape::{Absent, Key, Shape};
 use super::tree::{Node, Value};
+use super::values;
 use super::variables::{self, Environment};
 
 /// Shorter than any private key in Base64.
@@ -14,6 +17,8 @@ pub struct Section<'a> {
     path: String,
     line: usize,
     entries: &'a [(String, Node)],
+    /// What it may hold.
+    shape: &'static Shape,
     /// The keys asked for. Any other is unknown.
     known: Vec<&'a str>,
     /// If the section is itself of the wrong kind, there is no point in listing the keys that it lacks.
@@ -28,15 +33,16 @@ impl<'a> Section<'a> {
             path: String::new(),
             line: 1,
             entries: &[],
+            shape: &FILE,
             known: vec![],
             malformed: false,
             environment,
             problems,
         };
-        top.open(String::new(), Some(node))
+        top.open(String::new(), Some(node), &FILE)
     }
 
-    fn open(&self, path: String, node: Option<&'a Node>) -> Self {
+    fn open(&self, path: String, node: Option<&'a Node>, shape: &'static Shape) -> Self {
         let line = node.map_or(self.line, |node| node.line);
         let (entries, malformed): (&[_], _) = match node.map(|node| &node.value) {
             Some(Value::Map(entries)) => (entries, false),
@@ -48,7 +54,7 @@ impl<'a> Section<'a> {
             }
             Some(Value::Null) | None => (&[], self.malformed),
         };
-        let section = Section { path, line, entries, known: Vec::new(), malformed, ..*self };
+        let section = Section { path, line, entries, shape, known: Vec::new(), malformed, ..*self };
         let mut seen = HashSet::new();
         for (key, node) in entries.iter().filter(|(key, _)| !seen.insert(key)) {
             section.complain_on(key, node.line, "is given twice. Keep one");
@@ -93,14 +99,53 @@ impl<'a> Section<'a> {
         self.entries.iter().map(|(key, _)| key.as_str()).filter(|key| seen.insert(*key)).collect()
     }
 
-    pub fn section(&mut self, key: &'a str) -> Section<'a> {
+    /// `None` in a mapping whose keys the user chooses.
+    fn declared(&self, key: &str) -> Option<&'static Key> {
+        let found = self.shape.keys().iter().find(|declared| declared.name == key);
+        debug_assert!(found.is_some() || matches!(self.shape, Shape::FreeForm), "{key} is not declared");
+        found
+    }
+
+    /// Makes a key known, complains if it is required and missing, and gives its shape.
+    fn ask(&mut self, key: &'a str) -> &'static Shape {
+        self.tolerate(key);
+        let Some(declared) = self.declared(key) else { return &Shape::FreeForm };
+        match (declared.absent, &declared.shape) {
+            // Its own keys are complained of instead.
+            (_, Shape::Section(_)) => {}
+            (Absent::Required(meaning), _) => self.require(key, meaning),
+            (Absent::Default(_) | Absent::Means(_), _) => {}
+        }
+        &declared.shape
+    }
+
+    /// Lets a key pass unread.
+    pub fn tolerate(&mut self, key: &'a str) {
         self.known.push(key);
-        self.open(self.path_to(key), self.find(key))
+    }
+
+    pub fn section(&mut self, key: &'a str) -> Section<'a> {
+        let shape = self.ask(key);
+        self.open(self.path_to(key), self.find(key), shape)
+    }
+
+    /// A mapping from names that the user chooses to sections.
+    pub fn named<T>(&mut self, key: &'a str, each: impl Fn(&str, Section) -> T) -> Vec<T> {
+        let all = self.section(key);
+        let names = all.keys();
+        let most = self.limit(key, names.len(), all.shape);
+        let entry = |name| {
+            if let Err(detail) = values::name(name) {
+                all.complain(name, detail);
+            }
+            each(name, all.open(all.path_to(name), all.find(name), all.shape))
+        };
+        names.into_iter().take(most).map(entry).collect()
     }
 
     /// A list of mappings.
-    pub fn sections(&mut self, key: &'a str, most: usize) -> Vec<Section<'a>> {
-        self.known.push(key);
+    pub fn sections(&mut self, key: &'a str) -> Vec<Section<'a>> {
+        let shape = self.ask(key);
         let items: &[Node] = match self.find(key).map(|node| &node.value) {
             Some(Value::List(items)) => items,
             Some(Value::Text(_) | Value::Map(_)) => {
@@ -109,37 +154,51 @@ impl<'a> Section<'a> {
             }
             Some(Value::Null) | None => &[],
         };
-        self.limit(key, items.len(), most);
-        let open = |(index, item)| self.open(format!("{}[{index}]", self.path_to(key)), Some(item));
+        let most = self.limit(key, items.len(), shape);
+        let open = |(index, item)| self.open(format!("{}[{index}]", self.path_to(key)), Some(item), shape);
         items.iter().take(most).enumerate().map(open).collect()
     }
 
-    pub fn limit(&self, key: &str, entries: usize, most: usize) {
+    fn limit(&self, key: &str, entries: usize, shape: &Shape) -> usize {
+        let (Shape::Sections(_, most) | Shape::Named(_, most)) = *shape else { return entries };
         if entries > most {
             self.complain(key, format!("has {entries} entries, and the limit is {most}"));
         }
+        most
     }
 
-    /// `None` if it is absent, or if it is wrong and has been complained of.
-    pub fn optional<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
-        self.known.push(key);
+    /// `None` if it is absent, or if it is wrong. What is wrong, or required and absent, has been complained of.
+    pub fn get<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        let _shape = self.ask(key);
+        #[cfg(test)]
+        _shape.assert_fits(&parse);
         self.value(key, self.find(key)?, &parse)
     }
 
-    pub fn required<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
-        self.require(key, meaning);
-        self.optional(key, parse)
+    /// For a key with a default, which also stands in for a value that is wrong.
+    pub fn get_or_default<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> T {
+        let default = match self.declared(key).map(|declared| declared.absent) {
+            Some(Absent::Default(text)) => parse(text).ok(),
+            _ => None,
+        };
+        // This does not depend on the file, so any file that is ever read shows it to hold.
+        let default = default.expect("the key should be declared with a valid default");
+        self.get(key, parse).unwrap_or(default)
     }
 
     /// What the file holds whose path is this key's value.
-    pub fn file<T>(&mut self, key: &'a str, meaning: &str, parse: impl Fn(&[u8]) -> Result<T, String>) -> Option<T> {
+    pub fn file<T>(&mut self, key: &'a str, parse: impl Fn(&[u8]) -> Result<T, String>) -> Option<T> {
+        let meaning = match self.declared(key).map(|declared| declared.absent) {
+            Some(Absent::Required(meaning)) => meaning,
+            _ => "a path",
+        };
         // An error must not repeat a key that was given in place of its path, whether directly or by a variable.
         let shown = match self.find(key).map(|node| &node.value) {
             Some(Value::Text(template)) if template.len() <= LONGEST_PATH_SHOWN => template,
             _ => "the file that it names",
         };
         let environment = self.environment;
-        self.required(key, meaning, |path| {
+        self.get(key, |path| {
             if path.is_empty() {
                 return Err(format!("is empty. Give {meaning}"));
             }
@@ -152,7 +211,7 @@ impl<'a> Section<'a> {
 
     /// One value or a list of them.
     pub fn list<T>(&mut self, key: &'a str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
-        self.known.push(key);
+        self.ask(key);
         let items = match self.find(key) {
             Some(Node { value: Value::List(items), .. }) => items.iter().collect(),
             single => Vec::from_iter(single),
@@ -175,6 +234,8 @@ impl<'a> Section<'a> {
 
     /// Complains of every key that was not asked for. Those that start with `x-` are the user's own, for anchors.
     pub fn close(self) {
+        let unread = |key: &&Key| key.kind.is_none() && !self.known.contains(&key.name);
+        debug_assert!(self.shape.keys().iter().find(unread).is_none(), "a key of {} is never read", self.path);
         for key in self.keys().into_iter().filter(|key| !self.known.contains(key) && !key.starts_with("x-")) {
             let remedy = match self.known.iter().find(|known| resembles(key, known)) {
                 Some(meant) => format!("Did you mean `{meant}`?"),

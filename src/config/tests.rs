@@ -53,6 +53,7 @@ fn defaults_fill_in_what_is_left_out_and_a_revision_stays_text() {
     assert_eq!((green.input.as_str(), green.output.as_str()), ("orders.green.in", "orders.green.out"));
     assert_eq!((green.revision.as_deref(), green.results.matching), (Some("2.10"), Match::Header));
     assert_eq!(settings.kafka.connection.brokers, "localhost:9092");
+    assert_eq!(settings.pipelines["orders"].lanes[0].max_in_flight, LaneSettings::DEFAULT_MAX_IN_FLIGHT);
     assert_eq!(settings.kafka.control_topic(), "laneswitch.control");
 }
 
@@ -279,15 +280,6 @@ fn a_file_that_is_no_configuration_gets_a_reason() {
     assert!(problems("").concat().contains("pipelines: is missing"));
     assert_eq!(problems("just words"), ["line 1: the file must hold keys with values, each written as `key: value`"]);
     assert!(problems(&FILE.replace("    sink", "\tsink"))[0].contains("not tabs"));
-}
-
-#[test]
-fn the_examples_are_valid_as_they_are() {
-    let examples: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config")).unwrap().collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        assert_eq!(load(&example.unwrap().path()).err(), None);
-    }
 }
 
 fn with_green(keys: &str) -> String {

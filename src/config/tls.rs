@@ -28,8 +28,8 @@ pub(super) fn tls(http: &mut Section) -> Option<Tls> {
     if !given {
         return None;
     }
-    let chain = section.file("certificate_file", "the path of a PEM certificate chain", chain);
-    let key = section.file("key_file", "the path of the certificate's PEM private key", key);
+    let chain = section.file("certificate_file", chain);
+    let key = section.file("key_file", key);
     let tls = chain.zip(key).map(|(chain, key)| pair(chain, &key)).transpose();
     let tls = tls.map_err(|detail| section.complain("key_file", detail));
     section.close();

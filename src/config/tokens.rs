@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::section::Section;
 use super::values;
 
-pub(super) const MAX_TOKENS: usize = 1000;
 const MAX_TOKEN_BYTES: usize = 4096;
 const ADVISED_TOKEN_BYTES: usize = 16;
 
@@ -16,7 +16,8 @@ pub const ANONYMOUS: &str = "anonymous";
 /// A token with one of these names could pass its actions off as laneswitch's own, or as nobody's.
 const RESERVED_NAMES: [&str; 2] = [ANONYMOUS, "autopilot"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     Operator,
     Viewer,
@@ -55,9 +56,9 @@ pub(super) fn tokens(entries: Vec<Section>) -> Vec<Token> {
 
 fn token(section: &mut Section, earlier: &[Token]) -> Option<Token> {
     let roles = [("operator", Role::Operator), ("viewer", Role::Viewer)];
-    let name = section.required("name", "who uses the token, for the history", name);
-    let secret = section.required("token", "the secret, as in \"${CI_TOKEN}\"", secret);
-    let role = section.required("role", "operator or viewer", |text| values::choice(text, &roles));
+    let name = section.get("name", name);
+    let secret = section.get("token", secret);
+    let role = section.get("role", |text| values::choice(text, &roles));
     // A list that a template has left empty must not come to mean all.
     let scoped = section.keys().contains(&"pipelines");
     if scoped {

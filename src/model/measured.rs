@@ -34,6 +34,21 @@ impl Measured {
         }
     }
 
+    /// When each phase began and ended, for a switch requested at `start`. The `current` one has no end yet. The time of
+    /// a phase that came round twice counts as one stretch.
+    pub fn timeline(&self, start: Time, current: Option<Phase>) -> Vec<(Phase, Time, Option<Time>)> {
+        let (mut stretches, mut from) = (Vec::new(), start);
+        for &PhaseTime { phase, ms } in &self.phases {
+            stretches.push((phase, from, Some(from.plus(ms))));
+            from = from.plus(ms);
+        }
+        match stretches.last_mut() {
+            Some((phase, _, end)) if Some(*phase) == current => *end = None,
+            _ => stretches.extend(current.map(|phase| (phase, from, None))),
+        }
+        stretches
+    }
+
     pub fn spent(&self, phase: Phase) -> Option<i64> {
         self.phases.iter().find(|time| time.phase == phase).map(|time| time.ms)
     }

@@ -13,6 +13,7 @@ mod stamp;
 mod state;
 mod switch;
 mod time;
+mod traffic;
 mod variant;
 
 pub use attempt::{Attempt, Stage, Terms};
@@ -31,4 +32,5 @@ pub use stamp::{Stamp, StampKind};
 pub use state::{Aggregate, Ledger, Windows};
 pub use switch::{Idempotency, Incident, Request, Reset, Switch, SwitchState};
 pub use time::Time;
+pub use traffic::{LaneTraffic, Traffic};
 pub use variant::{HandOver, Hazard, Phase, Start, Stop, Variant, WarmUp};

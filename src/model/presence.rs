@@ -62,6 +62,20 @@ pub struct LaneAck {
     pub front: Option<Time>,
 }
 
+/// Replicas of different releases know a stopped role by these words, so they must not change.
+const STOPPED: &str = " is stopped, and keeps trying: ";
+
+impl Presence {
+    /// The problem of a role that has failed.
+    pub fn stoppage(role: &str, cause: impl std::fmt::Display) -> String {
+        format!("{role}{STOPPED}{cause}")
+    }
+
+    pub fn has_stopped_role(&self) -> bool {
+        self.problems.iter().any(|problem| problem.contains(STOPPED))
+    }
+}
+
 impl FeedAck {
     pub fn replay(&self, number: i64) -> Option<&Replayed> {
         self.replays.iter().find(|replayed| replayed.number == number)

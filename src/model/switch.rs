@@ -123,6 +123,8 @@ impl Switch {
 }
 
 impl SwitchState {
+    pub const ALL: [Self; 4] = [Self::Running, Self::Stuck, Self::Completed, Self::Aborted];
+
     pub fn name(self) -> &'static str {
         match self {
             SwitchState::Running => "running",

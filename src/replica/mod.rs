@@ -15,6 +15,7 @@ pub use requests::RequestError;
 pub use supervisor::supervise;
 
 use crate::config::Settings;
+use crate::model::Traffic;
 use crate::roles::Shared;
 use crate::switching::board::Board;
 use crate::sync::{self, lock};
@@ -66,6 +67,16 @@ impl Replica {
 
     pub fn board(&self, pipeline: &str) -> Arc<Board> {
         self.shared().map(|shared| shared.control.board(pipeline)).unwrap_or_default()
+    }
+
+    /// The latest `seconds` of a pipeline's traffic, from all replicas.
+    pub fn traffic(&self, pipeline: &str, seconds: i64) -> Result<Vec<Traffic>, String> {
+        self.shared().map(|shared| shared.control.traffic(pipeline, seconds))
+    }
+
+    /// Whether the file on disk is not the one in force.
+    pub fn refuses_its_file(&self) -> bool {
+        !lock(&self.state).refused_reload.is_empty()
     }
 
     /// The problems that only this replica knows of. Those of a refused file may be about any part of it, and so are

@@ -6,12 +6,11 @@ use super::Replica;
 use super::preflight::{self, Findings};
 use crate::config::{PipelineSettings, Problem, Settings};
 use crate::kafka::{Cluster, KafkaError, Watermark};
-use crate::model::{Hazard, LaneOffset, SwitchState};
+use crate::model::LaneOffset;
 use crate::registry::Registry;
 use crate::roles::control::{Control, ControlError};
 use crate::roles::{Answers, PRE, Shared};
 use crate::switching::{identity, planner};
-use crate::telemetry::Metrics;
 
 pub enum Setback {
     /// The file contradicts what a pipeline is doing.
@@ -83,7 +82,6 @@ pub fn examine(shared: &Shared, settings: &PipelineSettings) -> Result<Findings,
 pub fn prepare(shared: &Shared, settings: &PipelineSettings, findings: &Findings) -> Result<(), Setback> {
     let Shared { cluster, control, .. } = shared;
     create(cluster, findings)?;
-    show_at_zero(&shared.metrics, &settings.name);
     let Some(initial) =
         settings.lane(&settings.initial_lane).filter(|_| control.board(&settings.name).plan().is_none())
     else {
@@ -115,16 +113,4 @@ fn create(cluster: &Cluster, findings: &Findings) -> Result<(), KafkaError> {
     findings.missing.iter().try_for_each(|spec| {
         cluster.create(spec).inspect(|()| tracing::info!(topic = spec.name, partitions = spec.partitions, "created"))
     })
-}
-
-/// A rate over a series that appears with its first event would miss that event.
-fn show_at_zero(metrics: &Metrics, pipeline: &str) {
-    for outcome in [SwitchState::Completed, SwitchState::Aborted, SwitchState::Stuck] {
-        metrics.switches.with_label_values(&[pipeline, outcome.name()]);
-    }
-    for hazard in Hazard::ALL {
-        metrics.incidents.with_label_values(&[pipeline, hazard.name()]);
-    }
-    metrics.gap_seconds.with_label_values(&[pipeline]);
-    metrics.result_age_seconds.with_label_values(&[pipeline]);
 }

@@ -13,6 +13,7 @@ use super::reload::{self, FileWatch};
 use crate::config::{PipelineSettings, Problem, Settings};
 use crate::roles::{Running, Shared};
 use crate::sync::{Stop, lock};
+use crate::telemetry::labels::{APPLIED, REFUSED};
 
 const TICK: Duration = Duration::from_millis(50);
 const RETRY_EVERY: Duration = Duration::from_secs(2);
@@ -28,7 +29,7 @@ pub fn supervise(replica: &Replica, path: &Path, stop: &Stop, reload: &AtomicBoo
     let mut supervisor = Supervisor { replica, running: BTreeMap::new() };
     let (mut file, mut due) = (FileWatch::new(path, &replica.settings()), Instant::now());
     while !stop.wait(TICK) {
-        let refused = !lock(&replica.state).refused_reload.is_empty();
+        let refused = replica.refuses_its_file();
         if let Some(loaded) = file.poll(reload.swap(false, Ordering::Relaxed), refused) {
             supervisor.reload(loaded);
             due = Instant::now();
@@ -114,7 +115,7 @@ impl Supervisor<'_> {
                     problems
                         .iter()
                         .for_each(|problem| tracing::error!("the changed configuration is refused: {problem}"));
-                    replica.metrics.reloads.with_label_values(&["refused"]).inc();
+                    replica.metrics.reloads.with_label_values(&[REFUSED]).inc();
                     state.refused_reload = problems;
                 }
                 return;
@@ -129,7 +130,7 @@ impl Supervisor<'_> {
         if let Some(shared) = shared {
             state.shared = Ok(shared);
         }
-        replica.metrics.reloads.with_label_values(&["applied"]).inc();
+        replica.metrics.reloads.with_label_values(&[APPLIED]).inc();
         tracing::info!("the configuration is reloaded");
     }
 

@@ -31,7 +31,7 @@ impl Announcer {
         change(&mut presence);
         if *presence != before || now.since(before.sent_at) >= HEARTBEAT {
             presence.sent_at = now;
-            if let Err(error) = self.control.announce(&self.pipeline, &self.replica, Some(&presence)) {
+            if let Err(error) = self.control.announce(&self.pipeline, &self.replica, &presence) {
                 tracing::warn!("{error}");
             }
         }
@@ -51,6 +51,6 @@ impl Announcer {
 
     pub fn withdraw(&self) {
         // If this is lost, the silence says the same a few seconds later.
-        let _ = self.control.announce(&self.pipeline, &self.replica, None);
+        let _ = self.control.withdraw(&self.pipeline, &self.replica);
     }
 }

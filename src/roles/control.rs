@@ -1,4 +1,4 @@
-//! The control topic: follows it into one board for each pipeline, and writes plans, presences and floors to it.
+//! The control topic: follows it into a board and a timeline for each pipeline, and writes to it.
 //!
 //! Nothing here is transactional, so a replica that dies can never block the topic for the others.
 
@@ -11,9 +11,10 @@ use crate::codec::control::{self as codec, Key};
 use crate::config::KafkaSettings;
 use crate::kafka::plain::{Message, Producer};
 use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
-use crate::model::{Floor, Plan, Presence, Time};
+use crate::model::{Floor, Plan, Presence, Time, Traffic};
 use crate::switching::board::Board;
 use crate::sync::{self, Stop, lock};
+use crate::telemetry::timeline::Timeline;
 
 const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(5);
 const LONG_POLL: Duration = Duration::from_millis(200);
@@ -39,6 +40,7 @@ pub struct Control {
 struct Following {
     view: Mutex<View>,
     changed: Condvar,
+    timelines: Mutex<BTreeMap<String, Timeline>>,
     stop: Stop,
 }
 
@@ -73,6 +75,11 @@ impl Control {
         lock(&self.following.view).boards.get(pipeline).cloned().unwrap_or_default()
     }
 
+    /// The latest `seconds` of a pipeline's traffic, from all replicas.
+    pub fn traffic(&self, pipeline: &str, seconds: i64) -> Vec<Traffic> {
+        lock(&self.following.timelines).get(pipeline).unwrap_or(&Timeline::default()).latest(seconds, sync::now())
+    }
+
     /// Returns when the pipeline's board is no longer `seen`, or after `most`.
     pub fn await_change(&self, pipeline: &str, seen: &Arc<Board>, most: Duration) {
         let Following { view, changed, .. } = &*self.following;
@@ -104,9 +111,9 @@ impl Control {
         Ok(self.board(pipeline).won(&key))
     }
 
-    /// `None` withdraws the replica. It does not wait, since the next presence makes up for a lost one.
-    pub fn announce(&self, pipeline: &str, replica: &str, presence: Option<&Presence>) -> Result<(), ControlError> {
-        let value = presence.map(codec::encode_presence).transpose()?;
+    /// It does not wait, since the next presence makes up for a lost one.
+    pub fn announce(&self, pipeline: &str, replica: &str, presence: &Presence) -> Result<(), ControlError> {
+        let value = Some(codec::encode_presence(presence)?);
         Ok(self.producer()?.send(&self.topic, &message(&Key::Presence { pipeline, replica }.encode(), value))?)
     }
 
@@ -116,11 +123,23 @@ impl Control {
         Ok(self.producer()?.send(&self.topic, &message)?)
     }
 
-    /// Lets compaction remove superseded plans and the presences of dead replicas.
+    pub fn report_traffic(&self, pipeline: &str, replica: &str, traffic: &Traffic) -> Result<(), ControlError> {
+        let message = message(&Key::Traffic { pipeline, replica }.encode(), Some(codec::encode_traffic(traffic)?));
+        Ok(self.producer()?.send(&self.topic, &message)?)
+    }
+
+    /// Removes a replica's records. Its presence goes last, since that is how a sweep finds them.
+    pub fn withdraw(&self, pipeline: &str, replica: &str) -> Result<(), ControlError> {
+        let (keys, producer) =
+            ([Key::Traffic { pipeline, replica }, Key::Presence { pipeline, replica }], self.producer()?);
+        Ok(keys.into_iter().try_for_each(|key| producer.send(&self.topic, &message(&key.encode(), None)))?)
+    }
+
+    /// Lets compaction remove superseded plans and the records of dead replicas.
     pub fn sweep(&self, pipeline: &str) -> Result<(), ControlError> {
         let (board, producer) = (self.board(pipeline), self.producer()?);
         board.obsolete_proposals().try_for_each(|key| producer.send(&self.topic, &message(key, None)))?;
-        board.forgotten_replicas(sync::now()).try_for_each(|replica| self.announce(pipeline, replica, None))
+        board.forgotten_replicas(sync::now()).try_for_each(|replica| self.withdraw(pipeline, replica))
     }
 
     pub fn flush(&self) {
@@ -153,6 +172,7 @@ impl Following {
         let topic = kafka.control_topic();
         let mut reader = Reader::new(&kafka.connection, LONG_POLL)?;
         reader.read([(topic.as_str(), 0, None)])?;
+        lock(&self.timelines).clear();
         let (mut boards, mut live) = (BTreeMap::new(), false);
         while !self.stop.is_raised() {
             let position = match reader.peek(LONG_POLL)? {
@@ -161,7 +181,7 @@ impl Following {
                 Some(Event::Record(record)) => {
                     // An old record must not bring a dead replica back to life, but clocks may differ.
                     let heard = if live { sync::now() } else { sync::now().min(Time(record.timestamp())) };
-                    absorb(&mut boards, record, heard);
+                    self.absorb(&mut boards, record, heard);
                     record.offset() + 1
                 }
             };
@@ -175,26 +195,37 @@ impl Following {
         }
         Ok(())
     }
+
+    fn absorb(&self, boards: &mut BTreeMap<String, Arc<Board>>, record: Record, heard: Time) {
+        let Some(key) = record.key().and_then(Key::decode) else {
+            return tracing::warn!(offset = record.offset(), "ignoring a control record of an unknown kind");
+        };
+        let ignore = |what, error| tracing::warn!(offset = record.offset(), "ignoring {what}, because {error}");
+        match (key, record.value()) {
+            (Key::Plan { pipeline, .. }, None) => board(boards, pipeline).handle_proposal_removed(&key.encode()),
+            (Key::Plan { pipeline, sequence, .. }, Some(value)) => {
+                let plan = codec::decode_plan(value).map_err(|error| error.to_string());
+                board(boards, pipeline).handle_proposal(key.encode(), sequence, plan);
+            }
+            (Key::Presence { pipeline, replica }, value) => match value.map(codec::decode_presence).transpose() {
+                Ok(presence) => board(boards, pipeline).handle_presence(replica, heard, presence),
+                Err(error) => ignore("a presence", error),
+            },
+            (Key::Floors { pipeline }, value) => match value.map(codec::decode_floors).transpose() {
+                Ok(floors) => board(boards, pipeline).handle_floors(floors.unwrap_or_default()),
+                Err(error) => ignore("floors", error),
+            },
+            (Key::Traffic { pipeline, .. }, Some(value)) if Timeline::covers(heard, sync::now()) => {
+                match codec::decode_traffic(value) {
+                    Ok(traffic) => lock(&self.timelines).entry(pipeline.into()).or_default().add(traffic, sync::now()),
+                    Err(error) => ignore("traffic", error),
+                }
+            }
+            (Key::Traffic { .. }, _) => {}
+        }
+    }
 }
 
-fn absorb(boards: &mut BTreeMap<String, Arc<Board>>, record: Record, heard: Time) {
-    let Some(key) = record.key().and_then(Key::decode) else {
-        return tracing::warn!(offset = record.offset(), "ignoring a control record of an unknown kind");
-    };
-    let (Key::Plan { pipeline, .. } | Key::Presence { pipeline, .. } | Key::Floors { pipeline }) = key;
-    let board = Arc::make_mut(boards.entry(pipeline.into()).or_default());
-    match (key, record.value()) {
-        (Key::Plan { .. }, None) => board.handle_proposal_removed(&key.encode()),
-        (Key::Plan { sequence, .. }, Some(value)) => {
-            board.handle_proposal(key.encode(), sequence, codec::decode_plan(value).map_err(|error| error.to_string()));
-        }
-        (Key::Presence { replica, .. }, value) => match value.map(codec::decode_presence).transpose() {
-            Ok(presence) => board.handle_presence(replica, heard, presence),
-            Err(error) => tracing::warn!(offset = record.offset(), "ignoring a presence, because {error}"),
-        },
-        (Key::Floors { .. }, value) => match value.map(codec::decode_floors).transpose() {
-            Ok(floors) => board.handle_floors(floors.unwrap_or_default()),
-            Err(error) => tracing::warn!(offset = record.offset(), "ignoring floors, because {error}"),
-        },
-    }
+fn board<'a>(boards: &'a mut BTreeMap<String, Arc<Board>>, pipeline: &str) -> &'a mut Board {
+    Arc::make_mut(boards.entry(pipeline.into()).or_default())
 }

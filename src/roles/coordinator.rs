@@ -10,7 +10,7 @@ use crate::model::{Incident, Note, Plan, Range, Stage, SwitchState};
 use crate::switching::board::Board;
 use crate::switching::coordinator::{Coordinator, Step};
 use crate::switching::declarations;
-use crate::switching::survey::Survey;
+use crate::switching::survey::{Findings, Survey};
 use crate::sync;
 
 const SURVEY_EVERY: Duration = Duration::from_secs(2);
@@ -24,6 +24,7 @@ pub fn run(pipeline: &Pipeline) {
         if pipeline.coordinating.load(Ordering::Relaxed) {
             coordinate(pipeline);
             pipeline.announcer.problems("survey", None);
+            show(pipeline, &Findings::default(), None);
         }
         pipeline.announcer.update(|presence| (presence.waiting_for, presence.stalled) = (None, None));
     }
@@ -123,20 +124,25 @@ fn keep_up(pipeline: &Pipeline, survey: &mut Survey, answers: &mut Answers, boar
     problems.extend(pipeline.shared.control.sweep(&pipeline.name).err().map(|error| error.to_string()));
     let now = sync::now();
     let findings = answers.settle(|facts| survey.look(now, board, facts));
-    let metrics = &pipeline.shared.metrics;
-    for lane in pipeline.settings().definitions() {
-        let strays = findings.strays.iter().find(|(name, _)| *name == lane.name).map_or(0, |&(_, count)| count);
-        metrics.strays.with_label_values(&[&pipeline.name, &lane.name]).set(strays as f64);
-        for key in declarations::KEYS {
-            let breach = findings.breaches.iter().find(|found| found.key == key && lane.name == plan.serving.lane.name);
-            let count = breach.map_or(0, |breach| breach.count);
-            metrics.breaches.with_label_values(&[pipeline.name.as_str(), &lane.name, key]).set(count as f64);
-        }
-    }
+    show(pipeline, &findings, Some(&plan.serving.lane.name));
     problems.extend(findings.problems);
     problems.extend(findings.plan.and_then(|next| publish(pipeline, plan, &next)));
     problems.dedup();
     pipeline.announcer.problems("survey", problems);
+}
+
+/// Only the coordinator has findings, so one that gives up its place must show none.
+fn show(pipeline: &Pipeline, findings: &Findings, serving: Option<&String>) {
+    let metrics = &pipeline.shared.metrics;
+    for lane in pipeline.settings().definitions() {
+        let strays: i64 = findings.strays.iter().filter(|(name, _)| *name == lane.name).map(|(_, count)| count).sum();
+        metrics.strays.with_label_values(&[&pipeline.name, &lane.name]).set(strays as f64);
+        for key in declarations::KEYS {
+            let breach = findings.breaches.iter().find(|found| found.key == key && Some(&lane.name) == serving);
+            let count = breach.map_or(0, |breach| breach.count);
+            metrics.breaches.with_label_values(&[pipeline.name.as_str(), &lane.name, key]).set(count as f64);
+        }
+    }
 }
 
 /// Gives the lanes the partitions that were added to the source or the sink.

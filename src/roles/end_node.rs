@@ -10,7 +10,7 @@ use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{END, RoleError};
 use crate::codec::metadata;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
-use crate::model::{Epoch, GateState, LaneOffset, Partition, Plan, Presence, Time};
+use crate::model::{Epoch, GateState, LaneOffset, Partition, Plan, Presence};
 use crate::switching::Change;
 use crate::switching::gate::{Gate, Reading};
 use crate::sync;
@@ -24,8 +24,6 @@ pub struct EndNode {
     readers: BTreeMap<Epoch, Reader>,
     /// One for each of the gate's passes.
     outlets: Vec<Outlet>,
-    /// The earliest timestamp among the uncommitted results.
-    oldest: Option<Time>,
 }
 
 impl Role for EndNode {
@@ -62,7 +60,7 @@ impl Role for EndNode {
         };
         let states = partitions.iter().zip(latest).map(state).collect::<Result<Vec<_>, _>>()?;
         let gate = Gate::resume(pipeline.delivery, states);
-        Ok(EndNode { gate, readers: BTreeMap::new(), outlets: Vec::new(), oldest: None })
+        Ok(EndNode { gate, readers: BTreeMap::new(), outlets: Vec::new() })
     }
 
     fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
@@ -116,10 +114,7 @@ impl Role for EndNode {
         for gap in self.gate.handle_committed(now) {
             metrics.gap_seconds.with_label_values(&labels).observe(gap.as_secs_f64());
         }
-        if let Some(oldest) = self.oldest.take() {
-            metrics.result_age_seconds.with_label_values(&labels).observe(now.since(oldest).as_secs_f64());
-        }
-        self.outlets.iter().for_each(Outlet::handle_committed);
+        self.outlets.iter_mut().for_each(|outlet| outlet.handle_committed(pipeline, now));
     }
 
     fn acknowledge(&self, presence: &mut Presence) {
@@ -167,11 +162,7 @@ impl EndNode {
                 Some(Event::End { partition, offset }) => self.gate.handle_end(pass, partition, LaneOffset(offset)),
                 Some(Event::Record(record)) if copier.must_commit_before(record) => break,
                 Some(Event::Record(record)) => match outlet.take(&mut self.gate, pass, record, copier)? {
-                    Fate::Delivered => {
-                        let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
-                        self.oldest = self.oldest.into_iter().chain(timestamp).min();
-                    }
-                    Fate::Withheld => {}
+                    Fate::Taken => {}
                     Fate::Waits => {
                         let partition = record.partition();
                         reader.stop([partition])?;

@@ -9,8 +9,9 @@ use super::pipeline::Pipeline;
 use super::shift::{BATCH, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader, Record, STAMP_HEADER, Target, Writer};
-use crate::model::{Epoch, Feed, Feeding, Note, Partition, Plan, SourceOffset, Stamp, StampKind, Time};
+use crate::model::{Epoch, Feed, Feeding, LaneTraffic, Note, Partition, Plan, SourceOffset, Stamp, StampKind, Time};
 use crate::switching::router::{Input, Missed, Router};
+use crate::telemetry::labels::{LIVE, REPLAYED, SHADOW};
 
 /// The most records that a partition gets in one turn, so that the others keep up with it.
 const TURN: usize = 250;
@@ -21,6 +22,7 @@ pub fn input(record: Record) -> Input {
 }
 
 pub struct Intermediary {
+    lane: String,
     /// A direct lane has none, so that nothing can ever be written to the source.
     pub target: Option<Target>,
     /// Its place among the router's feeds.
@@ -61,12 +63,13 @@ impl Intermediary {
         feed: &Feed,
         writer: &mut Writer,
     ) -> Result<Self, KafkaError> {
-        let copy = if feed.feeding == Feeding::Shadow { "shadow" } else { "live" };
+        let copy = if feed.feeding == Feeding::Shadow { SHADOW } else { LIVE };
         let counter = |copy| {
             pipeline.shared.metrics.inputs.with_label_values(&[pipeline.name.as_str(), &feed.lane.name, copy]).local()
         };
         Ok(Intermediary {
             target: (!feed.lane.direct).then(|| writer.target(&feed.lane.input)).transpose()?,
+            lane: feed.lane.name.clone(),
             feed: index,
             epoch: feed.epoch,
             shadow: feed.feeding == Feeding::Shadow,
@@ -75,7 +78,7 @@ impl Intermediary {
             source: plan.source.topic.clone(),
             own_read: OwnRead::Unneeded,
             stamp: Vec::new(),
-            inputs: [copy, "replayed"].map(counter),
+            inputs: [copy, REPLAYED].map(counter),
         })
     }
 
@@ -189,7 +192,9 @@ impl Intermediary {
         Some(Note { epoch: self.epoch, text: text.take()? })
     }
 
-    pub fn handle_committed(&self) {
+    pub fn handle_committed(&self, pipeline: &Pipeline) {
+        let inputs = self.inputs.iter().map(LocalIntCounter::get).sum::<u64>() as i64;
+        pipeline.meter.add(LaneTraffic { lane: self.lane.clone(), inputs, ..LaneTraffic::default() });
         self.inputs.iter().for_each(LocalIntCounter::flush);
     }
 }

@@ -10,6 +10,7 @@ mod eviction;
 mod intermediary;
 mod job_watch;
 mod jobs;
+mod meter;
 mod nudging;
 mod outlet;
 mod pipeline;
@@ -30,10 +31,7 @@ use crate::codec::CodecError;
 use crate::kafka::KafkaError;
 use crate::model::Partition;
 use crate::switching::gate::UnknownEpoch;
-
-/// The last part of each role's group name.
-pub const PRE: &str = "pre";
-pub const END: &str = "end";
+pub use crate::telemetry::labels::{END, PRE};
 
 #[derive(Debug, thiserror::Error)]
 enum RoleError {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use prometheus::Histogram;
 use prometheus::local::LocalIntCounter;
 
 use super::copier::Copier;
@@ -10,20 +11,13 @@ use super::pipeline::Pipeline;
 use super::window_end::WindowEnd;
 use crate::codec::stamp;
 use crate::kafka::{KafkaError, LANE_HEADER, Record, Target};
-use crate::model::{Epoch, LaneOffset, Partition, Pass, Time};
+use crate::model::{Epoch, LaneOffset, LaneTraffic, Partition, Pass, Time};
 use crate::payload::FieldError;
 use crate::switching::gate::{Gate, Verdict};
 use crate::switching::words;
+use crate::telemetry::labels::VERDICTS;
 
 const RETRY_AFTER: Duration = Duration::from_secs(3);
-const VERDICTS: [(Verdict, &str); 6] = [
-    (Verdict::Pass, "passed"),
-    (Verdict::PassUnstamped, "unstamped"),
-    (Verdict::PassLate, "late"),
-    (Verdict::Discard, "discarded"),
-    (Verdict::DeadLetter, "dead_letter"),
-    (Verdict::Skip, "skipped"),
-];
 
 pub struct Outlet {
     pub epoch: Epoch,
@@ -38,6 +32,10 @@ pub struct Outlet {
     blocked: BTreeMap<Partition, Block>,
     /// One for each of [`VERDICTS`].
     results: [LocalIntCounter; 6],
+    ages: Histogram,
+    /// How many results wait for a commit to the sink, and their earliest timestamp.
+    delivered: i64,
+    oldest: Option<Time>,
 }
 
 struct Block {
@@ -47,8 +45,7 @@ struct Block {
 }
 
 pub enum Fate {
-    Delivered,
-    Withheld,
+    Taken,
     /// Its partition must not be read until [`Outlet::take_retries`] says so.
     Waits,
 }
@@ -68,6 +65,9 @@ impl Outlet {
             window_end: lane.windows.as_ref().map(|windows| WindowEnd::new(windows, shared.registry.clone())),
             blocked: BTreeMap::new(),
             results: VERDICTS.map(counter),
+            ages: shared.metrics.result_age_seconds.with_label_values(&[&pipeline.name, &lane.name]),
+            delivered: 0,
+            oldest: None,
         }
     }
 
@@ -105,10 +105,12 @@ impl Outlet {
         };
         let counters = VERDICTS.iter().zip(&self.results);
         counters.filter(|((counted, _), _)| Some(*counted) == verdict).for_each(|(_, counter)| counter.inc());
-        if !matches!(verdict, Some(Verdict::Pass | Verdict::PassUnstamped | Verdict::PassLate)) {
-            return Ok(Fate::Withheld);
+        if matches!(verdict, Some(Verdict::Pass | Verdict::PassUnstamped | Verdict::PassLate)) {
+            copier.copy(self.sink, record, LANE_HEADER, self.lane.as_bytes())?;
+            let timestamp = Some(Time(record.timestamp())).filter(|&timestamp| timestamp > Time(0));
+            (self.delivered, self.oldest) = (self.delivered + 1, self.oldest.into_iter().chain(timestamp).min());
         }
-        copier.copy(self.sink, record, LANE_HEADER, self.lane.as_bytes()).map(|()| Fate::Delivered)
+        Ok(Fate::Taken)
     }
 
     pub fn waits_in(&self, partition: Partition) -> bool {
@@ -131,7 +133,11 @@ impl Outlet {
         Some(format!("the results of {} wait on {partitions}, because {error}{remedy}", self.lane))
     }
 
-    pub fn handle_committed(&self) {
+    pub fn handle_committed(&mut self, pipeline: &Pipeline, now: Time) {
+        let (results, age) = (std::mem::take(&mut self.delivered), self.oldest.take().map(|oldest| now.since(oldest)));
+        age.iter().for_each(|age| self.ages.observe(age.as_secs_f64()));
+        let (lane, latency_ms) = (self.lane.clone(), age.map(Time::millis));
+        pipeline.meter.add(LaneTraffic { lane, results, latency_ms, ..LaneTraffic::default() });
         self.results.iter().for_each(LocalIntCounter::flush);
     }
 }

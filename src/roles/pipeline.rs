@@ -7,6 +7,7 @@ use super::RoleError;
 use super::announcer::Announcer;
 use super::control::Control;
 use super::jobs::Jobs;
+use super::meter::Meter;
 use crate::config::{KafkaSettings, PipelineSettings};
 use crate::kafka::Cluster;
 use crate::model::{Delivery, Plan};
@@ -31,6 +32,7 @@ pub(super) struct Pipeline {
     pub shared: Shared,
     pub announcer: Announcer,
     pub jobs: Jobs,
+    pub meter: Meter,
     /// Whether this replica owns source partition 0, which makes it the coordinator. Two at once would do no harm.
     pub coordinating: AtomicBool,
     pub stop: Stop,
@@ -45,6 +47,7 @@ impl Pipeline {
             shared: shared.clone(),
             announcer: Announcer::new(shared.control.clone(), &settings.name, &shared.replica),
             jobs: Jobs::default(),
+            meter: Meter::default(),
             coordinating: AtomicBool::new(false),
             stop: Stop::default(),
             settings: Mutex::new(Arc::new(settings.clone())),

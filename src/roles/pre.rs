@@ -167,8 +167,8 @@ impl Role for Pre {
         self.router.checkpoint(all).into_iter().map(commit).collect()
     }
 
-    fn handle_committed(&mut self, _: &Pipeline) {
-        self.intermediaries.iter().for_each(Intermediary::handle_committed);
+    fn handle_committed(&mut self, pipeline: &Pipeline) {
+        self.intermediaries.iter().for_each(|intermediary| intermediary.handle_committed(pipeline));
     }
 
     fn acknowledge(&self, presence: &mut Presence) {

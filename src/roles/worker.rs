@@ -7,7 +7,7 @@ use super::shift::{Role, Shift};
 use super::suspects::Suspects;
 use super::{RoleError, soundness};
 use crate::kafka::{KafkaError, Membership, Rebalance, Tenancy, Writer};
-use crate::model::{Delivery, Sequence};
+use crate::model::{Delivery, Presence, Sequence};
 
 const IDLE: Duration = Duration::from_millis(20);
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
@@ -148,7 +148,7 @@ impl<R: Role> Worker<'_, R> {
         if (waiting || matches!(error, RoleError::Kafka(KafkaError::Fenced))) && now - since < SETTLED {
             tracing::debug!(role = R::NAME, "{error}");
         } else {
-            pipeline.announcer.problems(R::NAME, [format!("{} is stopped, and keeps trying: {error}", R::TITLE)]);
+            pipeline.announcer.problems(R::NAME, [Presence::stoppage(R::TITLE, error)]);
         }
     }
 }

@@ -1,13 +1,24 @@
 //! The Prometheus metrics. Counters count only what is committed (invariant 6).
 
-use prometheus::core::Collector;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+
+use prometheus::core::{MetricVec, MetricVecBuilder};
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, Result, TextEncoder};
+
+use super::labels::{APPLIED, END, LIVE, OUTCOMES, PRE, REFUSED, REPLAYED, SHADOW, VERDICTS};
+use super::{Readings, register};
+use crate::model::Hazard;
+use crate::switching::declarations;
+use crate::sync::lock;
 
 const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
 
 /// What this replica has done. Sum these over replicas.
 pub struct Metrics {
     registry: Registry,
+    /// Those that the last scrape had.
+    shown: Mutex<Names>,
     pub inputs: IntCounterVec,
     pub results: IntCounterVec,
     pub zero_timestamps: IntCounterVec,
@@ -24,31 +35,15 @@ pub struct Metrics {
     pub gap_seconds: HistogramVec,
 }
 
-/// The state of the pipelines, filled in anew for each scrape. Every replica gives the same, so take the maximum.
-pub struct Readings {
-    registry: Registry,
-    pub backlog: GaugeVec,
-    pub in_flight: GaugeVec,
-    pub share: GaugeVec,
-    pub phase: GaugeVec,
-    pub problems: GaugeVec,
-}
-
-fn register<C: Collector + Clone + 'static>(registry: &Registry, collector: Result<C>) -> Result<C> {
-    let collector = collector?;
-    registry.register(Box::new(collector.clone()))?;
-    Ok(collector)
-}
-
-fn gauge(registry: &Registry, name: &str, labels: &[&str], help: &str) -> Result<GaugeVec> {
-    register(registry, GaugeVec::new(Opts::new(name, help), labels))
-}
+/// The lanes of each pipeline.
+type Names = BTreeMap<String, BTreeSet<String>>;
 
 impl Metrics {
     pub fn new() -> Result<Self> {
         let registry = Registry::new();
         let counter =
             |name, labels: &[&str], help| register(&registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let gauge = |name, labels: &[&str], help| register(&registry, GaugeVec::new(Opts::new(name, help), labels));
         let histogram = |name, labels: &[&str], help| {
             register(&registry, HistogramVec::new(HistogramOpts::new(name, help).buckets(SECONDS.into()), labels))
         };
@@ -99,13 +94,11 @@ impl Metrics {
                 "Changed configuration files, applied or refused",
             )?,
             strays: gauge(
-                &registry,
                 "laneswitch_stray_results",
                 &["pipeline", "lane"],
                 "Results written by a former lane after its seal",
             )?,
             breaches: gauge(
-                &registry,
                 "laneswitch_breaching_results",
                 &["pipeline", "lane", "declaration"],
                 "Results of the serving lane that broke one of its declarations",
@@ -117,8 +110,8 @@ impl Metrics {
             )?,
             result_age_seconds: histogram(
                 "laneswitch_result_age_seconds",
-                &["pipeline"],
-                "Age by its timestamp of the oldest result in each commit to the sink",
+                &["pipeline", "lane"],
+                "Age by its timestamp of a lane's oldest result in each commit to the sink",
             )?,
             gap_seconds: histogram(
                 "laneswitch_switch_gap_seconds",
@@ -126,41 +119,85 @@ impl Metrics {
                 "Time from the old lane's last result to the new lane's first, in each sink partition",
             )?,
             registry,
+            shown: Mutex::default(),
         })
     }
 
-    /// In Prometheus's text format.
-    pub fn render(&self, readings: &Readings) -> Result<String> {
+    /// In Prometheus's text format, with every series of these pipelines and lanes and of no others.
+    pub fn render(&self, names: Names, readings: &Readings) -> Result<String> {
+        let mut shown = lock(&self.shown);
+        for (pipeline, lanes) in shown.iter() {
+            let kept = names.get(pipeline);
+            let gone = lanes.iter().filter(|lane| kept.is_none_or(|kept| !kept.contains(*lane)));
+            gone.for_each(|lane| self.mark_lane(pipeline, lane, Mark::Absent));
+            if kept.is_none() {
+                self.mark_pipeline(pipeline, Mark::Absent);
+            }
+        }
+        for (pipeline, lanes) in &names {
+            self.mark_pipeline(pipeline, Mark::Present);
+            lanes.iter().for_each(|lane| self.mark_lane(pipeline, lane, Mark::Present));
+        }
+        [APPLIED, REFUSED].into_iter().for_each(|outcome| Mark::Present.set(&self.reloads, &[outcome]));
+        *shown = names;
         TextEncoder::new().encode_to_string(&[self.registry.gather(), readings.registry.gather()].concat())
+    }
+
+    fn mark_pipeline(&self, pipeline: &str, mark: Mark) {
+        for role in [PRE, END] {
+            let counters = [&self.zero_timestamps, &self.dead_letters, &self.failures];
+            counters.into_iter().for_each(|counter| mark.set(counter, &[pipeline, role]));
+            mark.set(&self.commit_seconds, &[pipeline, role]);
+        }
+        OUTCOMES.into_iter().for_each(|outcome| mark.set(&self.switches, &[pipeline, outcome.name()]));
+        Hazard::ALL.into_iter().for_each(|hazard| mark.set(&self.incidents, &[pipeline, hazard.name()]));
+        mark.set(&self.nudges, &[pipeline]);
+        mark.set(&self.gap_seconds, &[pipeline]);
+    }
+
+    fn mark_lane(&self, pipeline: &str, lane: &str, mark: Mark) {
+        [LIVE, SHADOW, REPLAYED].into_iter().for_each(|copy| mark.set(&self.inputs, &[pipeline, lane, copy]));
+        VERDICTS.into_iter().for_each(|(_, verdict)| mark.set(&self.results, &[pipeline, lane, verdict]));
+        declarations::KEYS.into_iter().for_each(|key| mark.set(&self.breaches, &[pipeline, lane, key]));
+        mark.set(&self.strays, &[pipeline, lane]);
+        mark.set(&self.result_age_seconds, &[pipeline, lane]);
     }
 }
 
-impl Readings {
-    pub fn new() -> Result<Self> {
-        let registry = Registry::new();
-        let lane = &["pipeline", "lane"];
-        Ok(Readings {
-            backlog: gauge(
-                &registry,
-                "laneswitch_backlog_records",
-                lane,
-                "Inputs that a lane has yet to finish, fed or not",
-            )?,
-            in_flight: gauge(
-                &registry,
-                "laneswitch_in_flight_records",
-                lane,
-                "Inputs fed to a lane and not yet finished",
-            )?,
-            share: gauge(&registry, "laneswitch_lane_share_ratio", lane, "The share of new input that a lane owns")?,
-            phase: gauge(
-                &registry,
-                "laneswitch_switch_phase",
-                &["pipeline", "phase"],
-                "1 for the phase that a switch is in",
-            )?,
-            problems: gauge(&registry, "laneswitch_problems", &["pipeline"], "Problems listed in a pipeline's status")?,
-            registry,
-        })
+/// A rate over a series that appears with its first event would miss that event. One that outlived its lane would let
+/// the series grow without bound.
+#[derive(Clone, Copy)]
+enum Mark {
+    Present,
+    Absent,
+}
+
+impl Mark {
+    fn set<T: MetricVecBuilder>(self, family: &MetricVec<T>, labels: &[&str]) {
+        match self {
+            Mark::Present => drop(family.with_label_values(labels)),
+            Mark::Absent => drop(family.remove_label_values(labels)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_family_is_there_before_its_first_event_and_a_removed_lane_leaves_nothing() {
+        let metrics = Metrics::new().unwrap();
+        let render = |pipeline: &str, lane: &str| {
+            metrics.render([(pipeline.into(), [lane.into()].into())].into(), &Readings::new().unwrap()).unwrap()
+        };
+        let first = render("orders", "blue");
+        let declared =
+            include_str!("metrics.rs").split('"').filter(|text| text.starts_with(concat!("lanes", "witch_")));
+        declared.for_each(|name| assert!(first.contains(&format!("# TYPE {name} ")), "{name}"));
+        metrics.inputs.with_label_values(&["orders", "blue", LIVE]).inc();
+        assert!(render("orders", "blue").contains(r#"{copy="live",lane="blue",pipeline="orders"} 1"#));
+        assert!(!render("orders", "green").contains("blue"));
+        assert!(!render("sales", "green").contains("orders"));
     }
 }

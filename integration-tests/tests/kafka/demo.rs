@@ -57,6 +57,23 @@ fn the_demo_of_an_aggregate_shows_the_count_going_on_there_and_back() {
     }
 }
 
+#[test]
+fn with_keep_the_demo_stays_up_for_a_switch_of_the_users_own_and_ends_cleanly() {
+    let mut command = binary::command();
+    command.args(["demo", "--brokers", kafka::address(), "--mode", "aggregate", "--keep"]);
+    let mut demo = command.stdout(Stdio::piped()).process_group(0).spawn().unwrap();
+    let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let offered = lines.find_map(|line| Some(line.split_once("or with: laneswitch ")?.1.to_string())).unwrap();
+    let offered: Vec<_> = offered.split(' ').collect();
+    let (switched, page) = (binary::run(binary::command().args(&offered)), ureq::get(offered[4]).call());
+    kill_process_group(Pid::from_child(&demo), Signal::INT).unwrap();
+    assert!(demo.wait().unwrap().success());
+    switched.expect(0, &["from old to new", "completed"]);
+    assert_eq!(page.unwrap().body().mime_type(), Some("text/html"));
+    until("a topic is left", || kafka::cluster().partitions(&format!("{}.source", offered[1])).is_err());
+    binary::run(binary::command().args(["demo", "--listen", "0.0.0.0:0"])).expect(2, &["only on loopback"]);
+}
+
 /// Ctrl-C reaches the whole process group.
 #[test]
 fn neither_ctrl_c_nor_a_kill_leaves_a_broker_or_its_files_behind() {

@@ -1,29 +1,45 @@
-//! What the API shows.
+//! What the API shows. The comments on these types are their description in `/openapi.json`.
 
+pub mod names;
 mod pipeline;
 mod proposal;
 mod replay;
 mod skip;
 mod switch;
+mod traffic;
 
 pub use pipeline::{PipelineView, pipeline};
-pub use proposal::proposal;
+pub use proposal::{ProposalView, proposal};
 pub use replay::{ReplayView, replay};
 use serde::Serialize;
 pub use skip::{SkipView, skip};
 pub use switch::{SwitchView, switch};
+pub use traffic::{TrafficView, traffic};
+use utoipa::ToSchema;
 
-use crate::model::{Partition, Range};
-use crate::switching::words::time as timestamp;
+use crate::model::{Range, Time};
+use crate::switching::words;
 
-#[derive(Serialize)]
+/// Offsets of one partition.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Range)]
 struct RangeView {
     topic: String,
-    partition: Partition,
+    partition: i32,
     from_offset: i64,
+    /// Excluded.
     to_offset: i64,
 }
 
 fn range(topic: &str, Range { partition, from, to }: Range) -> RangeView {
     RangeView { topic: topic.into(), partition, from_offset: from, to_offset: to }
+}
+
+/// RFC 3339, in UTC.
+#[derive(Serialize, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+struct Timestamp(String);
+
+fn timestamp(time: Time) -> Timestamp {
+    Timestamp(words::time(time))
 }

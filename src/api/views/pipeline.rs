@@ -3,43 +3,78 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
+use super::names;
 use crate::config::PipelineSettings;
-use crate::model::{Lane, Pace, Plan, Replay, Stage, Switch, SwitchState, Time};
+use crate::model::{Delivery, Lane, Plan, Switch, SwitchState, Time};
 use crate::switching::board::Board;
+use crate::switching::status::{self, LaneStatus};
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = Pipeline)]
 pub struct PipelineView {
     pub name: String,
-    state: &'static str,
+    #[schema(inline)]
+    state: Attachment,
+    /// Whether every partition of the source and the sink has a replica at work on it.
+    pub up: bool,
+    /// How many have been heard in the last 5 s.
+    pub replicas: usize,
     source: String,
     sink: String,
+    /// `exactly-once` or `at-least-once`.
+    delivery: &'static str,
+    /// The lane that owns new input.
+    #[schema(required)]
     active: Option<String>,
+    /// The id of the unfinished switch.
+    #[schema(required)]
     switch: Option<String>,
+    #[schema(inline)]
     pub problems: Vec<ProblemView>,
     pub lanes: BTreeMap<String, LaneView>,
 }
 
-#[derive(Serialize, PartialEq)]
+/// A pipeline is pending before its first start.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Attachment {
+    Pending,
+    Attached,
+}
+
+#[derive(Serialize, PartialEq, ToSchema)]
 pub struct ProblemView {
     detail: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = Lane)]
 pub struct LaneView {
+    #[schema(value_type = names::LaneRole)]
     role: &'static str,
-    /// In percent.
+    /// Its percentage of new input.
     pub share: u8,
+    /// Inputs that it has yet to finish, fed or not.
     pub backlog: i64,
+    /// Inputs fed and not yet committed by the job.
     pub in_flight: i64,
+    /// Whether it serves, has input, and has stopped committing.
+    pub stalled: bool,
+    #[schema(required)]
     revision: Option<String>,
+    /// Its job's consumer group.
+    group: String,
+    input: String,
+    output: String,
 }
 
 /// `problems` are those that only this replica knows of.
 pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String>, now: Time) -> PipelineView {
     let plan = board.plan().map(|plan| &**plan);
     let shared = board.present(now).flat_map(|(_, presence)| presence.problems.clone());
-    let stalled = plan.and_then(|plan| board.note(now, plan.serving.epoch, |presence| &presence.stalled));
+    let stalled = status::stall(board, now);
     let shared =
         shared.chain(stalled.map(|how| format!("{how}. Check that its job runs, or fail over to another lane")));
     let stuck = plan.and_then(Plan::unfinished).filter(|switch| switch.state == SwitchState::Stuck);
@@ -57,9 +92,15 @@ pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String
         plan.into_iter().flat_map(Plan::lanes_in_use).chain(settings.lanes.iter().map(|settings| &settings.lane));
     PipelineView {
         name: settings.name.clone(),
-        state: if plan.is_some() { "attached" } else { "pending" },
+        state: if plan.is_some() { Attachment::Attached } else { Attachment::Pending },
+        up: status::is_up(board, now),
+        replicas: board.present(now).count(),
         source: settings.source.clone(),
         sink: settings.sink.clone(),
+        delivery: match settings.delivery {
+            Delivery::ExactlyOnce => "exactly-once",
+            Delivery::AtLeastOnce => "at-least-once",
+        },
         active: plan.map(|plan| plan.serving.lane.name.clone()),
         switch: plan.and_then(Plan::unfinished).map(|switch| switch.id.clone()),
         problems: distinct,
@@ -68,35 +109,8 @@ pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String
 }
 
 fn lane(lane: &Lane, board: &Board, now: Time) -> LaneView {
-    let role = board.plan().map_or("idle", |plan| role(plan, lane));
-    let active = board.plan().is_some_and(|plan| plan.serving.lane.name == lane.name);
-    let (mut in_flight, mut unfed) = (0, 0);
-    for ack in board.feeds(now).values() {
-        let own = ack.lane(&lane.name);
-        let replays = board.plan().filter(|_| active).into_iter().flat_map(|plan| &plan.replays);
-        let rest = |replay: &Replay| Some(replay.range(ack.partition)?.to - ack.replay(replay.number)?.next);
-        unfed += replays.filter(|replay| replay.pace != Pace::Tally).filter_map(rest).sum::<i64>();
-        in_flight += own.map_or(0, |own| own.in_flight);
-        unfed += own.map_or(0, |own| own.behind) + if matches!(role, "serving" | "warming") { ack.unread } else { 0 };
-    }
-    LaneView {
-        role,
-        share: if active { 100 } else { 0 },
-        backlog: in_flight + unfed,
-        in_flight,
-        revision: lane.revision.clone(),
-    }
-}
-
-fn role(plan: &Plan, Lane { name, input, .. }: &Lane) -> &'static str {
-    let stage = |named: bool| plan.stage().filter(|_| named);
-    let (serving, new) = (plan.serving.lane.name == *name, plan.attempt.iter().any(|a| a.new.lane.name == *name));
-    match (stage(serving), stage(new)) {
-        (Some(Stage::Cut), _) if plan.serving.lane.windows.is_none() => "draining",
-        _ if serving => "serving",
-        _ if plan.is_open(name) => "draining",
-        (_, Some(Stage::Gather | Stage::Prepare | Stage::Cut)) => "warming",
-        _ if plan.hand_overs().any(|replay| replay.topic == *input) => "draining",
-        _ => "idle",
-    }
+    let LaneStatus { role, active, stalled, in_flight, backlog } = status::of_lane(lane, board, now);
+    let Lane { revision, group, input, output, .. } = lane.clone();
+    let (role, share) = (role.name(), if active { 100 } else { 0 });
+    LaneView { role, share, backlog, in_flight, stalled, revision, group, input, output }
 }

@@ -1,38 +1,57 @@
 //! What a request for a switch would do, beside every other variant.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
+use super::names;
 use crate::model::{Hazard, Phase, Variant};
 use crate::switching::planner::Proposal;
 
-#[derive(Serialize)]
+/// What a request for a switch would do.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Plan)]
 pub struct ProposalView {
     from: String,
     to: String,
     /// Null if `auto` finds none.
+    #[schema(required, value_type = Option<names::Variant>)]
     variant: Option<String>,
+    #[schema(value_type = Vec<names::Hazard>)]
     hazards: Vec<Hazard>,
     /// Why the request would not be granted now.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     refused: Option<String>,
+    /// The variant that `auto` would take.
+    #[schema(required, value_type = Option<names::Variant>)]
     auto: Option<String>,
+    /// When the cut would come, in words.
+    #[schema(required)]
     switch_point: Option<&'static str>,
     notes: Vec<String>,
+    /// One for every variant.
     alternatives: Vec<Alternative>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 enum Alternative {
     Offered {
+        #[schema(value_type = names::Variant)]
         variant: String,
+        #[schema(value_type = Vec<names::Hazard>)]
         hazards: Vec<Hazard>,
+        /// Those that the request does not accept.
+        #[schema(value_type = Vec<names::Hazard>)]
         unaccepted: Vec<Hazard>,
+        #[schema(value_type = Vec<names::Phase>)]
         phases: Vec<Phase>,
         switch_point: &'static str,
+        /// Whether it would wait for an old job that has stalled.
         waits_on_stall: bool,
     },
     Refused {
+        #[schema(value_type = names::Variant)]
         variant: String,
         refused: String,
     },

@@ -1,23 +1,30 @@
 //! A replay that was asked for.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::{RangeView, range, timestamp};
+use super::{RangeView, Timestamp, names, range, timestamp};
 use crate::model::{Hazard, Plan, ReplayReport, SwitchState, Time};
 use crate::switching::board::Board;
 
-#[derive(Serialize)]
+/// Ranges of the source that are fed to the serving lane again.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Replay)]
 pub struct ReplayView {
     id: String,
+    #[schema(value_type = names::State)]
     state: SwitchState,
     ranges: Vec<RangeView>,
+    #[schema(value_type = Vec<names::Hazard>)]
     hazards: Vec<Hazard>,
     actor: String,
+    #[schema(required)]
     reason: Option<String>,
     /// Fed so far.
     inputs: i64,
-    requested_at: String,
-    finished_at: Option<String>,
+    requested_at: Timestamp,
+    #[schema(required)]
+    finished_at: Option<Timestamp>,
     notes: Vec<String>,
 }
 

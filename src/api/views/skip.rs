@@ -1,18 +1,22 @@
 //! Records that were set aside.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::{RangeView, range, timestamp};
+use super::{RangeView, Timestamp, range, timestamp};
 use crate::model::Skip;
 
-#[derive(Serialize)]
+/// Records that are set aside.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Skip)]
 pub struct SkipView {
     id: String,
     #[serde(flatten)]
     range: RangeView,
     actor: String,
+    #[schema(required)]
     reason: Option<String>,
-    requested_at: String,
+    requested_at: Timestamp,
 }
 
 pub fn skip(skip: &Skip) -> SkipView {

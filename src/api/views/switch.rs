@@ -3,43 +3,89 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::{RangeView, range, timestamp};
-use crate::model::{Hazard, Incident, Measured, Phase, Plan, Switch, SwitchState, Time};
+use super::{RangeView, Timestamp, names, range, timestamp};
+use crate::model::{Hazard, Incident, Measured, Phase, Plan, Stage, Switch, SwitchState, Time};
 use crate::switching::board::Board;
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = Switch)]
 pub struct SwitchView {
     id: String,
     from: String,
     to: String,
+    #[schema(required)]
     from_revision: Option<String>,
+    #[schema(required)]
     to_revision: Option<String>,
+    #[schema(value_type = names::Variant)]
     variant: String,
+    #[schema(value_type = Vec<names::Hazard>)]
     hazards: Vec<Hazard>,
+    /// The name of the token that asked for it, or `anonymous`.
     actor: String,
+    #[schema(required)]
     reason: Option<String>,
+    #[schema(value_type = names::State)]
     state: SwitchState,
+    /// While it is unfinished.
+    #[schema(required, value_type = Option<names::Phase>)]
     phase: Option<Phase>,
+    /// A sentence, while it is unfinished.
+    #[schema(required)]
     waiting_for: Option<String>,
-    requested_at: String,
-    finished_at: Option<String>,
+    /// Whether it can still be called off without a trace.
+    abortable: bool,
+    requested_at: Timestamp,
+    /// The switch point.
+    #[schema(required)]
+    cut_at: Option<Timestamp>,
+    #[schema(required)]
+    finished_at: Option<Timestamp>,
+    /// Its phases so far, in order.
+    timeline: Vec<Stretch>,
     notes: Vec<String>,
+    /// Once it has ended.
+    #[schema(required)]
     measured: Option<MeasuredView>,
     incidents: Vec<IncidentView>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+struct Stretch {
+    #[schema(value_type = names::Phase)]
+    phase: Phase,
+    from: Timestamp,
+    /// Null while it lasts.
+    #[schema(required)]
+    to: Option<Timestamp>,
+}
+
+/// What a switch cost.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Measured)]
 struct MeasuredView {
+    /// From the old lane's last commit to the sink until the new lane's first.
+    #[schema(required)]
     gap_ms: Option<i64>,
+    /// From the request until the end of the last phase.
+    #[schema(required)]
     switching_ms: Option<i64>,
+    /// From the cut until the new lane has cleared its backlog.
+    #[schema(required)]
     disturbance_ms: Option<i64>,
+    #[schema(value_type = BTreeMap<String, i64>)]
     phases_ms: BTreeMap<Phase, i64>,
+    /// Until it is true, the figures are only those so far.
     settled: bool,
 }
 
-#[derive(Serialize)]
+/// Records that were or may have been lost, repeated or reordered.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Incident)]
 struct IncidentView {
+    #[schema(value_type = names::Hazard)]
     hazard: Hazard,
     #[serde(flatten)]
     range: RangeView,
@@ -59,6 +105,9 @@ pub fn switch(switch: &Switch, plan: &Plan, board: &Board, now: Time) -> SwitchV
         hazard: found.hazard,
         range: range(found.topic.as_ref().unwrap_or(&plan.source.topic), found.range),
     };
+    let phase = plan.phase().filter(|_| unfinished);
+    let stretch =
+        |(phase, from, to): (_, _, Option<_>)| Stretch { phase, from: timestamp(from), to: to.map(timestamp) };
     let Switch { id, from, to, from_revision, to_revision, hazards, actor, reason, state, notes, .. } = switch.clone();
     SwitchView {
         id,
@@ -71,10 +120,13 @@ pub fn switch(switch: &Switch, plan: &Plan, board: &Board, now: Time) -> SwitchV
         actor,
         reason,
         state,
-        phase: plan.phase().filter(|_| unfinished),
+        phase,
         waiting_for,
+        abortable: unfinished && !matches!(plan.stage(), Some(Stage::Commit | Stage::Abort)),
         requested_at: timestamp(switch.requested_at),
+        cut_at: switch.measured.cut_at.map(timestamp),
         finished_at: switch.finished_at.map(timestamp),
+        timeline: switch.measured.timeline(switch.requested_at, phase).into_iter().map(stretch).collect(),
         notes,
         measured: (!unfinished).then_some(MeasuredView { gap_ms, switching_ms, disturbance_ms, phases_ms, settled }),
         incidents: switch.incidents.iter().map(incident).collect(),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use serde_json::json;
 
+use super::keep;
 use super::stage::{PARTITIONS, RATE, Stage};
 use crate::cli::Outcome;
 use crate::cli::replay::REPLAY;
@@ -61,5 +62,7 @@ pub fn tell(stage: &Stage) -> anyhow::Result<Outcome> {
             gap.as_millis()
         ));
     }
+    drop(tap);
+    keep::play(stage, "slow")?;
     Ok(if passed { Outcome::Done } else { Outcome::Failed })
 }

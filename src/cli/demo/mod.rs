@@ -1,9 +1,11 @@
 //! `laneswitch demo`
 
+mod keep;
 mod map;
 mod stage;
 mod stateful;
 
+use std::net::SocketAddr;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, ensure};
@@ -32,6 +34,17 @@ pub struct Args {
     /// Switch by this variant, with its hazards accepted. What a map loses is replayed
     #[arg(long, default_value = "auto", value_parser = variant)]
     variant: String,
+    /// Afterwards, stay up with the jobs, a load and the console, until Ctrl-C
+    #[arg(long)]
+    keep: bool,
+    /// A loopback address for the console and the API. Port 0 is any that is free
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:0", value_parser = loopback)]
+    listen: SocketAddr,
+}
+
+fn loopback(text: &str) -> Result<SocketAddr, String> {
+    let refused = "the demo has no tokens, so it listens only on loopback, as in 127.0.0.1:8080";
+    Some(config::address(text)?).filter(|address| address.ip().is_loopback()).ok_or(refused.into())
 }
 
 fn variant(name: &str) -> Result<String, String> {
@@ -94,18 +107,19 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
 fn serve(args: &Args, name: &str, cluster: &Cluster, stop: &Stop) -> anyhow::Result<Outcome> {
     cluster.create(&TopicSpec { name: format!("{name}.source"), partitions: PARTITIONS, ..TopicSpec::default() })?;
     let (file, (template, _)) = (tempfile::NamedTempFile::new()?, args.mode.pipeline());
-    std::fs::write(&file, template.replace("NAME", name).replace("BROKERS", &cluster.connection().brokers))?;
+    let text = template.replace("NAME", name).replace("LISTEN", &args.listen.to_string());
+    std::fs::write(&file, text.replace("BROKERS", &cluster.connection().brokers))?;
     let refused = |problems: Vec<config::Problem>| anyhow::anyhow!(words::list(problems));
     let (replica, server) = run::listen(config::load(file.path()).map_err(refused)?)?;
     let finished = Stop::default();
     std::thread::scope(|scope| {
         let supervisor = scope.spawn(|| replica::supervise(&replica, file.path(), &finished, &AtomicBool::new(false)));
-        let client = Client::new(&format!("http://{}", server.address));
-        let stage = Stage { name, cluster, client, variant: Variant::named(&args.variant), stop };
+        let (url, variant) = (&format!("http://{}", server.address), Variant::named(&args.variant));
+        let stage = Stage { name, cluster, url, client: Client::new(url), variant, keep: args.keep, stop };
         let attached = || stage.client.get(&format!("/{name}")).is_ok_and(|status| status["state"] == "attached");
         let outcome = stage.until("laneswitch to start", || attached() || supervisor.is_finished()).and_then(|()| {
             ensure!(!supervisor.is_finished(), "laneswitch did not start");
-            say(format!("laneswitch is at http://{}.", server.address));
+            say(format!("laneswitch is at {url}."));
             args.mode.tell(&stage)
         });
         finished.raise();

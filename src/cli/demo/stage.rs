@@ -26,8 +26,10 @@ pub struct Stage<'a> {
     /// The pipeline's name, which starts those of its topics and groups.
     pub name: &'a str,
     pub cluster: &'a Cluster,
+    pub url: &'a str,
     pub client: Client,
     pub variant: Option<Variant>,
+    pub keep: bool,
     pub stop: &'a Stop,
 }
 

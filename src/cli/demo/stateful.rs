@@ -2,6 +2,7 @@
 
 use anyhow::ensure;
 
+use super::keep;
 use super::stage::{PARTITIONS, RATE, Stage};
 use crate::cli::Outcome;
 use crate::cli::terminal::{items, say};
@@ -79,5 +80,7 @@ pub fn tell(stage: &Stage, story: &Story) -> anyhow::Result<Outcome> {
     say("");
     say(format!("Audit of the sink against one job that was never interrupted: {audit}."));
     let passed = audit.is_clean() && audit.lane_changes == story.switches.len();
+    drop(tap);
+    keep::play(stage, LANES[(story.switches.len() + 1) % 2])?;
     Ok(if passed { Outcome::Done } else { Outcome::Failed })
 }

@@ -2,7 +2,7 @@ kafka:
   brokers: "BROKERS"
   prefix: NAME
 http:
-  listen: 127.0.0.1:0
+  listen: "LISTEN"
 pipelines:
   NAME:
     source: NAME.source

@@ -1,0 +1,151 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_laneswitch_global_optspecs
+    string join \n h/help V/version
+end
+
+function __fish_laneswitch_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_laneswitch_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_laneswitch_using_subcommand
+    set -l cmd (__fish_laneswitch_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -s V -l version -d 'Print version'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "demo" -d 'Show a switch from a slow job to a fast one on a real Kafka, and audit the result'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "run" -d 'Run one replica'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "check" -d 'Check a configuration file, and the cluster against it'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "acls" -d 'Print the least Kafka ACLs that a configuration needs'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "status" -d 'Show pipelines, their lanes and their problems'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "plan" -d 'Show what a switch would do, beside every other variant, and change nothing'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "switch" -d 'Move a pipeline\'s stream to another lane'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "abort" -d 'Call off a switch that has not yet committed'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "replay" -d 'Feed what a switch lost, or any range of the source, to the serving lane again'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "skip" -d 'Set a poison record aside, for every later replay too'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "reset" -d 'Declare that an idle lane\'s job starts again, and empty the lane\'s input'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "history" -d 'List a pipeline\'s switches, newest first'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "schema" -d 'Print the JSON Schema of the configuration file, or the API\'s description'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "completions" -d 'Print a shell\'s completions'
+complete -c laneswitch -n "__fish_laneswitch_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -l brokers -d 'Use this cluster instead of a private one. The demo\'s topics are deleted afterwards' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -l mode -d 'What the jobs do' -r -f -a "map\t'Score each record, with no state'
+window\t'Count each key in windows of event time'
+aggregate\t'Keep a running count for each key'"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -l variant -d 'Switch by this variant, with its hazards accepted. What a map loses is replayed' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -l listen -d 'A loopback address for the console and the API. Port 0 is any that is free' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -l keep -d 'Afterwards, stay up with the jobs, a load and the console, until Ctrl-C'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand demo" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand run" -s c -l config -d 'The configuration file, which is reloaded when it changes' -r -F
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand run" -l log-format -r -f -a "text\t''
+json\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand run" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand check" -s c -l config -d 'The configuration file' -r -F
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand check" -l offline -d 'Check the file alone, without Kafka'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand check" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand acls" -s c -l config -d 'The configuration file' -r -F
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand acls" -l principal -d 'Whom Kafka takes the replicas for' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand acls" -l no-streams -d 'Leave out Kafka Streams\' repartition topics. Only if no lane\'s job is a Kafka Streams application'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand acls" -l json -d 'Print them as JSON, instead of as a shell script'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand acls" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand status" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand status" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand status" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand status" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l variant -d 'auto, or a name such as WDY or IS; `laneswitch plan` lists them [default: auto]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l warmup -d 'Warm the new lane up for at least this long, as in 30s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l delay -d 'Start the new lane\'s results this long after the cut, under a variant with a Y' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l accept -d 'The hazards that may happen, with commas between' -r -f -a "loss\t''
+duplicates\t''
+disorder\t''
+stale\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l timeout -d 'Give up after this long without progress [default: 5m]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l if-active -d 'Refuse unless this lane is the active one' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l reason -d 'Why, for the history' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l supersede -d 'Replace a switch that is stuck'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l variant -d 'auto, or a name such as WDY or IS; `laneswitch plan` lists them [default: auto]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l warmup -d 'Warm the new lane up for at least this long, as in 30s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l delay -d 'Start the new lane\'s results this long after the cut, under a variant with a Y' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l accept -d 'The hazards that may happen, with commas between' -r -f -a "loss\t''
+duplicates\t''
+disorder\t''
+stale\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l timeout -d 'Give up after this long without progress [default: 5m]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l if-active -d 'Refuse unless this lane is the active one' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l reason -d 'Why, for the history' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l idempotency-key -d 'Repeating a request with the same key does not start it again' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l supersede -d 'Replace a switch that is stuck'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l no-wait -d 'Return as soon as the request is accepted'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand abort" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand abort" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand abort" -l no-wait -d 'Return as soon as the request is accepted'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand abort" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand abort" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l partition -d 'Replay a range of this source partition instead' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l from-offset -d 'The range\'s first offset' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l to-offset -d 'The offset after its last' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l accept -d 'Give `duplicates` to replay a loss a second time' -r -f -a "loss\t''
+duplicates\t''
+disorder\t''
+stale\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l reason -d 'Why, for the history' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l idempotency-key -d 'Repeating a request with the same key does not start it again' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l no-wait -d 'Return as soon as the request is accepted'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand replay" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l to-offset -d 'Skip all records from OFFSET up to this one, which is excluded' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l topic -d 'The output of a lane in use [default: the source]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l reason -d 'Why, for the record' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand skip" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand reset" -l state-at -d 'The source offsets that its restored state reaches up to, one for each partition, with commas between [default: its state is empty]' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand reset" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand reset" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand reset" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand reset" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand history" -l url -d 'Any replica\'s address. If it needs a token, put that in LANESWITCH_TOKEN' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand history" -l ca-file -d 'For https, trust the certificates in this PEM file instead of the system\'s' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand history" -l json -d 'Print the reply as JSON'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand history" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand schema" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "demo" -d 'Show a switch from a slow job to a fast one on a real Kafka, and audit the result'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "run" -d 'Run one replica'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "check" -d 'Check a configuration file, and the cluster against it'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "acls" -d 'Print the least Kafka ACLs that a configuration needs'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "status" -d 'Show pipelines, their lanes and their problems'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "plan" -d 'Show what a switch would do, beside every other variant, and change nothing'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "switch" -d 'Move a pipeline\'s stream to another lane'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "abort" -d 'Call off a switch that has not yet committed'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "replay" -d 'Feed what a switch lost, or any range of the source, to the serving lane again'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "skip" -d 'Set a poison record aside, for every later replay too'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "reset" -d 'Declare that an idle lane\'s job starts again, and empty the lane\'s input'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "history" -d 'List a pipeline\'s switches, newest first'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "schema" -d 'Print the JSON Schema of the configuration file, or the API\'s description'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "completions" -d 'Print a shell\'s completions'
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand help; and not __fish_seen_subcommand_from demo run check acls status plan switch abort replay skip reset history schema completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

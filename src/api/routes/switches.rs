@@ -1,0 +1,100 @@
+//! The routes that plan, request, follow and abort switches.
+
+use axum::Json;
+use axum::http::HeaderMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Api, Call, PipelineName, Reply};
+use crate::api::bodies::SwitchBody;
+use crate::api::openapi::IdempotencyKey;
+use crate::api::problem::Problem;
+use crate::api::request::{self, Received};
+use crate::api::views::{self, ProposalView, SwitchView};
+use crate::replica::Replica;
+use crate::switching::planner;
+use crate::sync;
+
+pub fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new()
+        .routes(routes!(plan_switch))
+        .routes(routes!(list_switches, request_switch))
+        .routes(routes!(get_switch))
+        .routes(routes!(abort_switch))
+}
+
+/// Show what a request for a switch would do
+///
+/// It changes nothing. A request that is well formed gets 200, even if it would be refused.
+#[utoipa::path(post, path = "/v1/pipelines/{pipeline}/plans", tag = "switches", params(PipelineName),
+    request_body = SwitchBody,
+    responses((status = 200, description = "The plan", body = ProposalView),
+              (status = 409, description = "The pipeline has not started")))]
+async fn plan_switch(call: Call, headers: HeaderMap, Received(body): Received) -> Reply {
+    let request = request::switch(&call.caller.name, &headers, &body)?;
+    call.answer(move |replica, call| Ok(Json(replica.consider(call.name(), &request, views::proposal)?))).await
+}
+
+/// Move the stream to another lane
+#[utoipa::path(post, path = "/v1/pipelines/{pipeline}/switches", tag = "switches",
+    params(PipelineName, IdempotencyKey), request_body = SwitchBody,
+    responses((status = 202, description = "The request is durable", body = SwitchView,
+               headers(("Location" = String, description = "Where to follow it"))),
+              (status = 409, description = "Another switch is unfinished, `if_active` does not hold, or the pipeline \
+                                            has not started")))]
+async fn request_switch(call: Call, headers: HeaderMap, Received(body): Received) -> Reply {
+    let request = request::switch(&call.caller.name, &headers, &body)?;
+    call.answer(move |replica, call| {
+        let id = replica.switch(call.name(), &request)?;
+        Ok(call.accepted("switches", &id, view(replica, call.name(), &id)?))
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Switches {
+    switches: Vec<SwitchView>,
+}
+
+/// List a pipeline's switches
+#[utoipa::path(get, path = "/v1/pipelines/{pipeline}/switches", tag = "switches", params(PipelineName),
+    responses((status = 200, description = "The latest 100, newest first", body = Switches)))]
+async fn list_switches(call: Call) -> Reply {
+    call.show(|replica, call| {
+        let (board, now) = (replica.board(call.name()), sync::now());
+        let history = board.plan().into_iter().flat_map(|plan| plan.switches.iter().map(move |switch| (switch, plan)));
+        Ok(Switches { switches: history.map(|(switch, plan)| views::switch(switch, plan, &board, now)).collect() })
+    })
+    .await
+}
+
+/// Show a switch
+#[utoipa::path(get, path = "/v1/pipelines/{pipeline}/switches/{id}", tag = "switches",
+    params(PipelineName, ("id" = String, Path, description = "The switch's id")),
+    responses((status = 200, description = "The switch", body = SwitchView)))]
+async fn get_switch(call: Call) -> Reply {
+    call.show(|replica, call| view(replica, call.name(), &call.item)).await
+}
+
+/// Call off a switch
+#[utoipa::path(post, path = "/v1/pipelines/{pipeline}/switches/{id}/abort", tag = "switches",
+    params(PipelineName, ("id" = String, Path, description = "The switch's id")),
+    responses((status = 202, description = "It will end with no trace in the sink", body = SwitchView,
+               headers(("Location" = String, description = "Where to follow it"))),
+              (status = 409, description = "It is too late, or the pipeline has not started")))]
+async fn abort_switch(call: Call) -> Reply {
+    call.answer(|replica, call| {
+        replica.abort(call.name(), &call.item, &call.caller.name)?;
+        Ok(call.accepted("switches", &call.item, view(replica, call.name(), &call.item)?))
+    })
+    .await
+}
+
+fn view(replica: &Replica, pipeline: &str, id: &str) -> Result<SwitchView, Problem> {
+    let board = replica.board(pipeline);
+    let pending = || Problem::unknown(format!("pipeline {pipeline} has not started, so it has no switches"));
+    let plan = board.plan().ok_or_else(pending)?;
+    Ok(views::switch(planner::find_switch(plan, id)?, plan, &board, sync::now()))
+}

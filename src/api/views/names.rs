@@ -1,0 +1,33 @@
+//! Describes the model's enumerations for `/openapi.json`, of which the model knows nothing.
+
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
+
+use crate::model;
+use crate::switching::status;
+
+macro_rules! names {
+    ($name:ident, $description:literal, $values:expr) => {
+        pub enum $name {}
+
+        impl ToSchema for $name {}
+
+        impl PartialSchema for $name {
+            fn schema() -> RefOr<Schema> {
+                let text = ObjectBuilder::new().schema_type(Type::String);
+                text.description(Some($description)).enum_values(Some($values)).into()
+            }
+        }
+    };
+}
+
+fn variants() -> impl Iterator<Item = String> {
+    model::Variant::all().into_iter().map(|variant| variant.to_string())
+}
+
+names!(Hazard, "What a switch may do to the results.", model::Hazard::ALL.map(model::Hazard::name));
+names!(Phase, "A part of a switch.", model::Phase::ALL.map(model::Phase::name));
+names!(State, "How far a switch or a replay has come.", model::SwitchState::ALL.map(model::SwitchState::name));
+names!(LaneRole, "What a lane is doing.", status::Role::ALL.map(status::Role::name));
+names!(Variant, "A way to switch.", variants());
+names!(VariantChoice, "A variant, or `auto` for the best one.", variants().chain(["auto".into()]));

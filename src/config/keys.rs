@@ -1,0 +1,140 @@
+//! Declares every key of the file. The parser takes what is required and the defaults from here.
+
+use super::shape::Absent::{Default, Means, Required};
+use super::shape::Shape::{self, Boolean, Choice, FreeForm, Named, Number, Section, Sections, Text, Texts};
+use super::shape::{Key, key};
+use crate::model::MAX_LANES;
+
+const TOPIC: Shape = Text("a topic");
+const DURATION: Shape = Text("a duration");
+const PATH: Shape = Text("a path");
+const TEXT: Shape = Text("text");
+
+pub static FILE: Shape = Section(ROOT);
+
+#[rustfmt::skip]
+const ROOT: &[Key] = &[
+    key("kafka", Section(KAFKA), Required("`brokers` under it"), "The cluster, and what laneswitch creates in it"),
+    key("http", Section(HTTP), Means("its keys' defaults"), "The API, the console and the metrics"),
+    key("schema_registry", Section(REGISTRY), Means("none"),
+        "A registry with Confluent's API, needed only to read a window end from [Avro](state.md#avro)"),
+    key("pipelines", Named(PIPELINE, 200), Required("at least one pipeline"),
+        "The streams to serve. Each has a source, a sink, and lanes between them"),
+];
+
+#[rustfmt::skip]
+const KAFKA: &[Key] = &[
+    key("brokers", Texts("`HOST:PORT`"), Required("a broker's HOST:PORT"),
+        "Where to connect first. One value may hold several, with commas between"),
+    key("properties", FreeForm, Means("none"),
+        "librdkafka properties for every client. Those that a guarantee rests on, such as `acks` and \
+         `isolation.level`, are refused by name. See [logging in](security.md#logging-in-to-kafka)"),
+    key("prefix", TEXT, Default("laneswitch"),
+        "Starts the names of laneswitch's groups, transactional ids and control topic"),
+    key("topics", Section(TOPICS), Means("its keys' defaults"),
+        "The [topics that laneswitch creates](configuration.md#topics)"),
+];
+
+#[rustfmt::skip]
+const TOPICS: &[Key] = &[
+    key("create", Boolean, Default("true"), "Create missing lane, sink and control topics, and grow the lanes' topics"),
+    key("replication_factor", Number(1..=100), Means("the broker's"), "For created topics"),
+    key("config", FreeForm, Means("none"),
+        "Settings for created lane and sink topics. `min.insync.replicas` applies to the control topic too"),
+];
+
+#[rustfmt::skip]
+const HTTP: &[Key] = &[
+    key("listen", Text("`IP:PORT`"), Default("127.0.0.1:8080"), "The address to serve on"),
+    key("insecure", Boolean, Default("false"), "Must be `true` to listen beyond loopback with no tokens"),
+    key("tokens", Sections(TOKEN, 1000), Means("anybody may do anything"),
+        "[Bearer tokens](security.md#tokens) for the routes under `/v1`"),
+    key("tls", Section(TLS), Means("no TLS"),
+        "[TLS for the API](security.md#tls-for-the-api). Both files are reloaded when they change"),
+];
+
+#[rustfmt::skip]
+const TOKEN: &[Key] = &[
+    key("name", TEXT, Required("who uses the token, for the history"), "Recorded as the actor of what it asks for"),
+    key("token", TEXT, Required("the secret, as in \"${CI_TOKEN}\""), "The secret"),
+    key("role", Choice(&["operator", "viewer"]), Required("operator or viewer"),
+        "An operator may do everything. A viewer may read, and ask for plans"),
+    key("pipelines", Texts("a name"), Means("all"), "The pipelines that it is for"),
+];
+
+#[rustfmt::skip]
+const TLS: &[Key] = &[
+    key("certificate_file", PATH, Required("the path of a PEM certificate chain"),
+        "The certificate in PEM, followed by any intermediates"),
+    key("key_file", PATH, Required("the path of the certificate's PEM private key"), "Its unencrypted key in PEM"),
+];
+
+#[rustfmt::skip]
+const REGISTRY: &[Key] = &[
+    key("url", Text("a URL"), Required("the registry's address, as in http://localhost:8081"), "Its address"),
+    key("username", TEXT, Means("none"), "For basic authentication, with `password`"),
+    key("password", TEXT, Means("none"), "For basic authentication, with `username`"),
+    key("token", TEXT, Means("none"), "For bearer authentication instead"),
+];
+
+#[rustfmt::skip]
+const PIPELINE: &[Key] = &[
+    key("source", TOPIC, Required("the topic to read"), "The topic to read. It must exist"),
+    key("sink", TOPIC, Required("the topic for the results"), "The topic for the results"),
+    key("initial_lane", Text("a name"), Required("the lane that serves first"),
+        "The lane that serves at the first start. After that, which one serves is kept in Kafka"),
+    key("start_from", TEXT, Default("earliest"),
+        "Where the first start reads from: `earliest`, `latest`, or `group:NAME` for a stopped group's offsets"),
+    key("delivery", Choice(&["exactly-once", "at-least-once"]), Default("exactly-once"),
+        "Whether to use transactions. See [the guarantees](guarantees.md)"),
+    key("commit_interval", DURATION, Means("10 ms under a trickle, up to 100 ms under a flood"), "From `1ms` to `5s`"),
+    key("on_bad_record", Choice(&["stop", "dead-letter"]), Default("stop"),
+        "For [a record that Kafka refuses, or whose window end cannot be read](bad-records.md)"),
+    key("dead_letter_topic", TOPIC, Means("`PIPELINE.dead-letters`"),
+        "It needs as many partitions as the source or the sink, whichever has more"),
+    key("lanes", Named(LANE, MAX_LANES), Required("at least one lane"),
+        "The [jobs](lanes.md) that can serve it, each with an input and an output of its own"),
+];
+
+#[rustfmt::skip]
+const LANE: &[Key] = &[
+    key("group", TEXT, Required("the consumer group of the lane's job"), "The job's consumer group"),
+    key("input", TOPIC, Means("`PIPELINE.LANE.in`"),
+        "What the job reads. The source itself makes the lane [direct](state.md#direct-lanes)"),
+    key("output", TOPIC, Means("`PIPELINE.LANE.out`"), "What the job writes"),
+    key("revision", TEXT, Means("none"), "A label for what runs in the lane, recorded in each switch"),
+    key("side_effects", Boolean, Default("false"),
+        "`true` rules out whatever could feed an input to this lane and another"),
+    key("max_in_flight", Number(1..=1_000_000_000_000), Default("1000000"),
+        "Inputs fed and not yet committed by the job. Replicas share it by the partitions that they own, and each may \
+         have at least 1"),
+    key("max_skew", DURATION, Means("see [windows](state.md#windows)"),
+        "The most event time that a replay feeds before the job has committed it. Only for a lane with `state`"),
+    key("state", Section(STATE), Means("no state"), "[What the job remembers](state.md)"),
+    key("results", Section(RESULTS), Means("its keys' defaults"),
+        "[What the job's results reveal](lanes.md#declarations)"),
+];
+
+#[rustfmt::skip]
+const STATE: &[Key] = &[
+    key("kind", Choice(&["aggregate", "window"]), Required("aggregate or window"),
+        "Running results, or one final result for each window"),
+    key("history", Text("`all` or a duration"), Required("`all`, or how far back the results depend on input, as in 24h"),
+        "How far back the results depend on input").for_kind("aggregate"),
+    key("size", DURATION, Required("the length of a window, as in 1m"),
+        "The length of a window, up to ten years").for_kind("window"),
+    key("slide", DURATION, Means("`size`"),
+        "From one window's start to the next. It may not exceed `size`").for_kind("window"),
+    key("grace", DURATION, Default("0s"), "How long after its end a window stays open").for_kind("window"),
+];
+
+#[rustfmt::skip]
+const RESULTS: &[Key] = &[
+    key("match", Choice(&["none", "header", "window"]), Default("none"),
+        "`header` if the job copies the `laneswitch-id` header to its results. `window` goes with `state.kind: window`"),
+    key("per_input", Choice(&["one", "many"]), Default("many"), "`one` if an input has at most one result"),
+    key("ordered", Boolean, Default("false"), "An input partition's order survives in each output partition"),
+    key("same_partition", Boolean, Default("false"), "A result goes to its input's partition number"),
+    key("window_end", TEXT, Means("none"),
+        "Where a result shows its window's end: a JSON pointer, `timestamp` or `key`. Required for `match: window`"),
+];

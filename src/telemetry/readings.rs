@@ -1,0 +1,54 @@
+//! The gauges that are filled in anew for each scrape.
+
+use prometheus::{GaugeVec, Opts, Registry, Result};
+
+use super::register;
+
+/// Of those with a pipeline, every replica gives the same, so take the maximum.
+pub struct Readings {
+    pub(super) registry: Registry,
+    pub configuration_refused: GaugeVec,
+    pub up: GaugeVec,
+    pub replicas: GaugeVec,
+    pub problems: GaugeVec,
+    pub phase: GaugeVec,
+    pub state: GaugeVec,
+    pub backlog: GaugeVec,
+    pub in_flight: GaugeVec,
+    pub share: GaugeVec,
+    pub stalled: GaugeVec,
+    pub last_switch: GaugeVec,
+}
+
+impl Readings {
+    pub fn new() -> Result<Self> {
+        let registry = Registry::new();
+        let gauge = |name, labels: &[&str], help| register(&registry, GaugeVec::new(Opts::new(name, help), labels));
+        let (pipeline, lane) = (&["pipeline"], &["pipeline", "lane"]);
+        gauge("laneswitch_build_info", &["version"], "1, with this replica's version")?
+            .with_label_values(&[env!("CARGO_PKG_VERSION")])
+            .set(1.0);
+        Ok(Readings {
+            configuration_refused: gauge(
+                "laneswitch_configuration_refused",
+                &[],
+                "1 while this replica refuses its changed configuration file",
+            )?,
+            up: gauge("laneswitch_pipeline_up", pipeline, "1 while every partition has a replica at work on it")?,
+            replicas: gauge("laneswitch_pipeline_replicas", pipeline, "Replicas that have been heard lately")?,
+            problems: gauge("laneswitch_problems", pipeline, "Problems listed in a pipeline's status")?,
+            phase: gauge("laneswitch_switch_phase", &["pipeline", "phase"], "1 for the phase that a switch is in")?,
+            state: gauge("laneswitch_switch_state", &["pipeline", "state"], "1 for the state of an unfinished switch")?,
+            backlog: gauge("laneswitch_backlog_records", lane, "Inputs that a lane has yet to finish, fed or not")?,
+            in_flight: gauge("laneswitch_in_flight_records", lane, "Inputs fed to a lane and not yet finished")?,
+            share: gauge("laneswitch_lane_share_ratio", lane, "The share of new input that a lane owns")?,
+            stalled: gauge("laneswitch_lane_stalled", lane, "1 while the serving lane has input and finishes none")?,
+            last_switch: gauge(
+                "laneswitch_last_switch_timestamp_seconds",
+                &["pipeline", "lane", "event"],
+                "When a switch to a lane was last requested, completed or aborted; 0 if never",
+            )?,
+            registry,
+        })
+    }
+}
