@@ -1,4 +1,5 @@
-# Every key. docs/configuration.md has the details.
+# yaml-language-server: $schema=schema.json
+# Every key. docs/keys.md has the details.
 #
 # A value may hold ${NAME}, ${NAME:-default} or ${file:/path}.
 # The file is reloaded when it changes, and on SIGHUP.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The least that laneswitch needs: a source, a sink, and two lanes.
 #
 # The old job reads orders.blue.in and writes orders.blue.out.

@@ -5,6 +5,7 @@ use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{RefOr, Required};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -22,11 +23,16 @@ use crate::sync;
 use crate::telemetry::timeline::SECONDS_KEPT;
 
 pub fn routes() -> OpenApiRouter<Api> {
+    // The macro can make a body optional only by allowing `null` too.
+    let (schemas, mut paths, reset) = routes!(reset_lane);
+    if let Some(RefOr::T(body)) = paths.paths.values_mut().find_map(|path| path.post.as_mut()?.request_body.as_mut()) {
+        body.required = Some(Required::False);
+    }
     OpenApiRouter::new()
         .routes(routes!(list_pipelines))
         .routes(routes!(get_pipeline))
         .routes(routes!(get_traffic))
-        .routes(routes!(reset_lane))
+        .routes((schemas, paths, reset))
 }
 
 #[derive(Serialize, ToSchema)]
