@@ -1,0 +1,9 @@
+{{- /* The pods' identity, for meshes and secret stores. It has no role. */ -}}
+{{- if and (eq .Values.mode "deployment") .Values.serviceAccount.create -}}
+{{- $head := include "laneswitch.metadata" (dict "context" . "annotations" .Values.serviceAccount.annotations) | fromYaml -}}
+{{- $_ := set $head.metadata "name" (include "laneswitch.serviceAccountName" .) -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ toYaml $head }}
+automountServiceAccountToken: false
+{{- end }}
