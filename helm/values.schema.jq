@@ -90,13 +90,13 @@ def token: strict("A bearer token."; {
   extraVolumeMounts: list({ type: "object", required: ["name", "mountPath"] }; "Where to mount them."),
 
   replicaCount: whole(0; "The replicas, unless the autoscaler sets their count."),
-  autoscaling: strict("A HorizontalPodAutoscaler."; {
+  autoscaling: (strict("A HorizontalPodAutoscaler."; {
     enabled: enabled("it"),
     minReplicas: whole(1; "The fewest replicas."),
     maxReplicas: whole(1; "The most replicas."),
     targetCPUUtilizationPercentage: whole(1; "The share of the CPU request to aim at."),
     behavior: passed("How fast it scales.")
-  }),
+  }) + { required: ["minReplicas", "maxReplicas", "targetCPUUtilizationPercentage"] }),
   podDisruptionBudget: strict("A PodDisruptionBudget."; {
     enabled: enabled("it"),
     maxUnavailable: (typed(["integer", "string"]; "The replicas that drains may take at once, or a percentage.")
@@ -174,3 +174,9 @@ def token: strict("A bearer token."; {
   enabled: flag("For the `condition` of a parent chart's dependency."),
   global: passed("What Helm hands down from a parent chart. This chart reads none of it.")
 })
+# A null removes a default, and without these the templates would fail, or render a 0.
++ { required: [
+  "api", "mode", "sidecar", "image", "log", "replicaCount", "autoscaling", "podDisruptionBudget",
+  "terminationGracePeriodSeconds", "serviceAccount", "service", "ingress", "networkPolicy", "serviceMonitor",
+  "prometheusRule", "dashboard"
+] }

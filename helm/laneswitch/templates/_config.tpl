@@ -31,8 +31,9 @@
 
 {{/* It covers only what a reload refuses, so that any other change leaves the pods alone. */}}
 {{- define "laneswitch.checksum" -}}
-{{- $kafka := pick ((.Values.config).kafka | default dict) "brokers" "prefix" -}}
-checksum/restart: {{ list $kafka (include "laneswitch.listen" .) (include "laneswitch.scheme" .) | toJson | sha256sum | quote }}
+{{- $kafka := pick ((.Values.config).kafka | default dict) "brokers" "prefix" }}
+{{- $fixed := list $kafka (include "laneswitch.listen" .) (include "laneswitch.scheme" .) -}}
+checksum/restart: {{ $fixed | toJson | sha256sum | quote }}
 {{- end }}
 
 {{/* A JSON object from each volume's name to its Secret's, which may be too long for a volume's, or hold dots. */}}

@@ -17,7 +17,8 @@
 {{- end }}
 
 {{- define "laneswitch.serviceAccountName" -}}
-{{ .Values.serviceAccount.name | default (ternary (include "laneswitch.fullname" .) "default" .Values.serviceAccount.create) }}
+{{- $account := .Values.serviceAccount }}
+{{- $account.name | default (ternary (include "laneswitch.fullname" .) "default" $account.create) }}
 {{- end }}
 
 {{- define "laneswitch.releaseLabels" -}}

@@ -10,7 +10,8 @@
 {{- define "laneswitch.container" -}}
 {{- $ := first . }}
 {{- $env := include "laneswitch.clientEnv" . | fromYamlArray }}
-{{- $env = append $env (dict "name" "LANESWITCH_CONFIG" "value" (print (include "laneswitch.configFolder" $) "/laneswitch.yaml")) }}
+{{- $file := print (include "laneswitch.configFolder" $) "/laneswitch.yaml" }}
+{{- $env = append $env (dict "name" "LANESWITCH_CONFIG" "value" $file) }}
 {{- $env = append $env (dict "name" "LANESWITCH_LOG" "value" $.Values.log.level) }}
 {{- $env = append $env (dict "name" "LANESWITCH_LOG_FORMAT" "value" $.Values.log.format) }}
 {{- /* A user's variable replaces ours, since a server-side apply refuses a name that comes twice. */}}

@@ -9,7 +9,8 @@ which is how the defaults pass it with no configuration.
 {{- $problems = append $problems "config.kafka.brokers is missing. Give a broker's HOST:PORT" }}
 {{- end }}
 {{- if not $config.pipelines }}
-{{- $problems = append $problems "config.pipelines is missing. Give at least one, with source, sink, initial_lane and lanes. `helm show values` has an example" }}
+{{- $problems = append $problems (cat "config.pipelines is missing. Give at least one,"
+  "with source, sink, initial_lane and lanes. `helm show values` has an example") }}
 {{- end }}
 {{- if hasKey $config "http" }}
 {{- $problems = append $problems "config.http is written by the chart. Use api.port, api.tokens and api.tls" }}
@@ -17,7 +18,8 @@ which is how the defaults pass it with no configuration.
 {{- range $name, $pipeline := $config.pipelines }}
 {{- $lane := toString ($pipeline).initial_lane }}
 {{- if not (or (contains "${" $lane) (hasKey (($pipeline).lanes | default dict) $lane)) }}
-{{- $problems = append $problems (printf "config.pipelines.%s.initial_lane is %s, which is not among its lanes" $name $lane) }}
+{{- $problems = append $problems (printf
+  "config.pipelines.%s.initial_lane is %s, which is not among its lanes" $name $lane) }}
 {{- end }}
 {{- end }}
 
@@ -28,7 +30,8 @@ which is how the defaults pass it with no configuration.
 {{- end }}
 {{- range regexFindAll (print $folder "[a-z0-9.-]+/") (toJson $config) -1 | uniq }}
 {{- if not (has (base .) $mounted) }}
-{{- $problems = append $problems (printf "config reads from %s, which is not mounted. Add %s to `secrets`" . (base .)) }}
+{{- $problems = append $problems (printf
+  "config reads from %s, which is not mounted. Add %s to `secrets`" . (base .)) }}
 {{- end }}
 {{- end }}
 
@@ -38,10 +41,12 @@ which is how the defaults pass it with no configuration.
 {{- $places := list }}
 {{- range include "laneswitch.tokens" . | fromJsonArray }}
 {{- if and .generated (not (regexMatch "^[A-Za-z0-9][A-Za-z0-9._-]*$" .name)) }}
-{{- $problems = append $problems (printf "api.tokens: %q cannot be a key of the generated Secret. Use letters, digits, `.`, `_` and `-`, or give it a `secret`" .name) }}
+{{- $problems = append $problems (cat "api.tokens:" (quote .name) "cannot be a key of the generated Secret."
+  "Use letters, digits, `.`, `_` and `-`, or give it a `secret`") }}
 {{- end }}
 {{- if has .secret $places }}
-{{- $problems = append $problems (printf "api.tokens: two are in key %s of Secret %s. Give each its own" .secret.key .secret.name) }}
+{{- $problems = append $problems (printf
+  "api.tokens: two are in key %s of Secret %s. Give each its own" .secret.key .secret.name) }}
 {{- end }}
 {{- $places = append $places .secret }}
 {{- end }}
@@ -49,17 +54,20 @@ which is how the defaults pass it with no configuration.
 {{- if eq .Values.mode "sidecar" }}
 {{- range list "autoscaling" "ingress" "networkPolicy" "serviceMonitor" }}
 {{- if (get $.Values .).enabled }}
-{{- $problems = append $problems (printf "%s.enabled needs the chart's own pods, and a sidecar has none. Put that resource in the parent chart" .) }}
+{{- $problems = append $problems (printf
+  "%s.enabled needs the chart's own pods, and a sidecar has none. Put that resource in the parent chart" .) }}
 {{- end }}
 {{- end }}
 {{- else if include "laneswitch.onLoopback" . }}
-{{- $problems = append $problems "api.address is on loopback, which neither the probes nor the Service can reach. Leave it empty" }}
+{{- $problems = append $problems
+  "api.address is on loopback, which neither the probes nor the Service can reach. Leave it empty" }}
 {{- end }}
 {{- if and .Values.ingress.enabled (not .Values.ingress.host) }}
 {{- $problems = append $problems "ingress.host is missing. Give the console's host name" }}
 {{- end }}
 {{- if and .Values.prometheusRule.enabled (not .Values.serviceMonitor.enabled) (not .Values.prometheusRule.matchers) }}
-{{- $problems = append $problems "prometheusRule would match no series. Set serviceMonitor.enabled, or prometheusRule.matchers for a scrape of your own" }}
+{{- $problems = append $problems (cat "prometheusRule would match no series."
+  "Set serviceMonitor.enabled, or prometheusRule.matchers for a scrape of your own") }}
 {{- end }}
 {{- if .Values.autoscaling.enabled }}
 {{- if gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas) }}

@@ -22,7 +22,8 @@ spec:
       labels:
         {{- include "laneswitch.podLabels" (list . "replica") | nindent 8 }}
       annotations:
-        {{- merge (include "laneswitch.checksum" . | fromYaml) (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
+        {{- $checksum := include "laneswitch.checksum" . | fromYaml }}
+        {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       containers:
         - {{ include "laneswitch.container" (list . (include "laneswitch.ownUrl" .)) | indent 10 | trim }}

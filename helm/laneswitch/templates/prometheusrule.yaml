@@ -1,7 +1,8 @@
 {{- /* The alerts of files/alerts.yaml, narrowed to this release. Each selector there has the matcher job!="". */ -}}
 {{- if .Values.prometheusRule.enabled -}}
 {{- $settings := .Values.prometheusRule }}
-{{- $matchers := $settings.matchers | default (printf "job=%q,namespace=%q" (include "laneswitch.fullname" .) .Release.Namespace) }}
+{{- $scraped := printf "job=%q,namespace=%q" (include "laneswitch.fullname" .) .Release.Namespace }}
+{{- $matchers := $settings.matchers | default $scraped }}
 {{- $disabled := $settings.disabledAlerts | default list }}
 {{- $groups := list }}
 {{- $alerts := list }}
@@ -21,7 +22,7 @@
 {{- end }}
 {{- range $disabled }}
 {{- if not (has . $alerts) }}
-{{- fail (printf "prometheusRule.disabledAlerts: there is no alert %s. The alerts are %s" . (uniq $alerts | join ", ")) }}
+{{- fail (printf "prometheusRule.disabledAlerts: there is no alert %s. Choose from %s" . (join ", " $alerts)) }}
 {{- end }}
 {{- end -}}
 apiVersion: monitoring.coreos.com/v1

@@ -1,6 +1,7 @@
 {{- /* The pods' identity, for meshes and secret stores. It has no role. */ -}}
 {{- if and (eq .Values.mode "deployment") .Values.serviceAccount.create -}}
-{{- $head := include "laneswitch.metadata" (dict "context" . "annotations" .Values.serviceAccount.annotations) | fromYaml -}}
+{{- $annotations := .Values.serviceAccount.annotations -}}
+{{- $head := include "laneswitch.metadata" (dict "context" . "annotations" $annotations) | fromYaml -}}
 {{- $_ := set $head.metadata "name" (include "laneswitch.serviceAccountName" .) -}}
 apiVersion: v1
 kind: ServiceAccount

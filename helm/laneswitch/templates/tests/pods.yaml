@@ -6,11 +6,12 @@ Service. They are two pods, since `helm test --logs` shows one container of each
 {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation" }}
 {{- $annotations := merge $hook (.Values.podAnnotations | default dict) }}
 {{- $labels := include "laneswitch.podLabels" (list . "test") | fromYaml }}
+{{- $metadata := dict "context" . "labels" $labels "annotations" $annotations }}
 {{- range list "check" "status" }}
 ---
 apiVersion: v1
 kind: Pod
-{{ include "laneswitch.metadata" (dict "context" $ "suffix" (print "-test-" .) "labels" $labels "annotations" $annotations) }}
+{{ include "laneswitch.metadata" (set $metadata "suffix" (print "-test-" .)) }}
 spec:
   restartPolicy: Never
   containers:

@@ -1,0 +1,6 @@
+# The tests add `config`.
+global: { region: north }
+laneswitch:
+  enabled: true
+  mode: sidecar
+  api: { port: 9180 }
