@@ -10,7 +10,7 @@ mod eviction;
 mod intermediary;
 mod job_watch;
 mod jobs;
-mod meter;
+mod metering;
 mod nudging;
 mod outlet;
 mod pipeline;
@@ -61,6 +61,6 @@ enum RoleError {
     )]
     Expired { topic: String, partition: Partition, from: i64, to: i64 },
     /// `topic` has refused one record.
-    #[error("{why}. To go on without the record, skip it")]
-    Poison { topic: String, why: String },
+    #[error("{why}. To go on without the record, skip it{how}")]
+    Poison { topic: String, why: String, how: String },
 }

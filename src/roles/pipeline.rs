@@ -7,13 +7,12 @@ use super::RoleError;
 use super::announcer::Announcer;
 use super::control::Control;
 use super::jobs::Jobs;
-use super::meter::Meter;
 use crate::config::{KafkaSettings, PipelineSettings};
 use crate::kafka::Cluster;
 use crate::model::{Delivery, Plan};
 use crate::registry::Registry;
 use crate::sync::{Stop, lock};
-use crate::telemetry::Metrics;
+use crate::telemetry::{Meter, Metrics};
 
 /// What all of a replica's pipelines share.
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use super::end_node::EndNode;
 use super::pipeline::{Pipeline, Shared};
 use super::pre::Pre;
-use super::{coordinator, eviction, job_watch, meter, nudging, worker};
+use super::{coordinator, eviction, job_watch, metering, nudging, worker};
 use crate::config::PipelineSettings;
 use crate::sync;
 
@@ -31,7 +31,7 @@ impl Running {
             spawn("job-watch", job_watch::run),
             spawn("nudging", nudging::run),
             spawn("eviction", eviction::run),
-            spawn("meter", meter::run),
+            spawn("metering", metering::run),
         ];
         Running { pipeline, threads }
     }
@@ -56,7 +56,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.begin_stop();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
-        meter::report(&self.pipeline, sync::now().plus(1000));
+        metering::report(&self.pipeline, sync::now().plus(1000));
         self.pipeline.announcer.withdraw();
     }
 }

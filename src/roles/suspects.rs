@@ -85,7 +85,12 @@ impl Suspects {
         // A lane that is only being tried is given up instead, since the lane that serves can take the record.
         let owns = |plan: &Plan| *topic == plan.sink.topic || plan.tenures().any(|tenure| tenure.lane.input == *topic);
         if pipeline.settings().dead_letters.is_none() || !plan.is_some_and(owns) {
-            return Some(RoleError::Poison { topic: topic.clone(), why });
+            // A hand-over reads a lane's input, whose offsets a skip does not take.
+            let how = match plan.is_some_and(|plan| *topic == plan.sink.topic || *from == plan.source.topic) {
+                true => format!(": laneswitch skip {} {partition} {offset} --topic {from}", pipeline.name),
+                false => ", by the source offset that its stamp ends with".into(),
+            };
+            return Some(RoleError::Poison { topic: topic.clone(), why, how });
         }
         tracing::warn!("making a dead letter, because {why}");
         self.condemned = Some((place, why));

@@ -2,10 +2,12 @@
 
 pub mod labels;
 pub mod logs;
+mod meter;
 mod metrics;
 mod readings;
 pub mod timeline;
 
+pub use meter::Meter;
 pub use metrics::Metrics;
 pub use readings::Readings;
 

@@ -97,7 +97,7 @@ fn a_skip_sets_a_refused_input_or_result_aside_and_other_pipelines_never_stop() 
     send(&rig, 4, &[(1, 40_000), (2, 20_000)]);
     rig.add_replica();
     rig.start_jobs();
-    rig.await_problem("To go on without the record, skip it");
+    rig.await_problem(&format!("skip it: laneswitch skip {} 0 1 --topic {}", rig.name, rig.named("source")));
     other.start_jobs();
     other.send(0..5);
     assert_eq!(ids(&other.named("sink"), 5), [0, 1, 2, 3, 4]);

@@ -1,23 +1,9 @@
 //! Tells the other replicas once a second what this one has committed, so that any can chart the whole pipeline.
 
-use std::sync::Mutex;
-
 use super::pipeline::Pipeline;
-use crate::model::{LaneTraffic, Time, Traffic};
+use crate::model::{LaneTraffic, Time};
 use crate::switching::status;
-use crate::sync::{self, lock};
-
-/// What has been committed in this second.
-#[derive(Default)]
-pub struct Meter(Mutex<Vec<LaneTraffic>>);
-
-impl Meter {
-    pub fn add(&self, more: LaneTraffic) {
-        if more.inputs > 0 || more.results > 0 || more.backlog > 0 {
-            LaneTraffic::add(&mut lock(&self.0), more);
-        }
-    }
-}
+use crate::sync;
 
 pub fn run(pipeline: &Pipeline) {
     loop {
@@ -38,8 +24,7 @@ pub fn report(pipeline: &Pipeline, until: Time) {
         let backlog = status::of_lane(lane, &board, sync::now()).backlog;
         meter.add(LaneTraffic { lane: lane.name.clone(), backlog, ..LaneTraffic::default() });
     }
-    let traffic = Traffic { until, lanes: std::mem::take(&mut lock(&meter.0)) };
-    if !traffic.lanes.is_empty()
+    if let Some(traffic) = meter.take(until)
         && let Err(error) = shared.control.report_traffic(&pipeline.name, &shared.replica, &traffic)
     {
         // The presence fails in the same way, and that is a warning.
