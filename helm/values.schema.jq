@@ -29,7 +29,17 @@ def probe($path): strict("The timing of the probe of \($path)."; {
   failureThreshold: whole(1; "The failures in a row that count.")
 });
 
-def config: passed("laneswitch's configuration file, without `http`.");
+# Helm reads the text 2.10 as the number 2.1, and no as false, so a named key that holds text must be given as text.
+def text_only:
+  walk(if type == "object" and has("description") and (.type | type) == "array"
+    then .type -= ["number", "boolean"] else . end);
+
+# The templates say what is missing, and that `http` is theirs. Here it would fail a lint of the defaults.
+def config:
+  del(."$schema", .title, .required, .properties.kafka.required)
+  | .description = "laneswitch's configuration file, without `http`."
+  | .properties.http = { description: "Refused: the chart writes it from `api`." }
+  | text_only;
 
 def token: strict("A bearer token."; {
   name: (text("Who uses it, for the history.")
