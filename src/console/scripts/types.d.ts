@@ -1,0 +1,152 @@
+// What the console reads of the API's replies, and the shapes that its modules share.
+// Roles, states, phases and hazards are plain strings, since a newer replica may know more of them.
+
+interface Caller {
+  name: string;
+  role: string;
+  pipelines: string[] | null;
+  authenticated: boolean;
+}
+
+interface Lane {
+  role: string;
+  share: number;
+  backlog: number;
+  revision: string | null;
+  group: string;
+  input: string;
+  output: string;
+  stalled: boolean;
+}
+
+interface Pipeline {
+  name: string;
+  state: string;
+  up: boolean;
+  replicas: number;
+  delivery: string;
+  source: string | string[];
+  sink: string | string[];
+  active: string | null;
+  switch: string | null;
+  problems: { detail: string }[];
+  lanes: Record<string, Lane>;
+}
+
+interface Incident {
+  hazard: string;
+  topic: string;
+  partition: number;
+  from_offset: number;
+  to_offset: number;
+}
+
+interface Measured {
+  gap_ms: number | null;
+  switching_ms: number | null;
+  disturbance_ms: number | null;
+  phases_ms: Record<string, number>;
+  settled: boolean;
+}
+
+interface Switch {
+  id: string;
+  from: string;
+  to: string;
+  from_revision: string | null;
+  to_revision: string | null;
+  variant: string;
+  hazards: string[];
+  actor: string;
+  reason: string | null;
+  state: string;
+  phase: string | null;
+  waiting_for: string | null;
+  abortable: boolean;
+  requested_at: string;
+  cut_at: string | null;
+  finished_at: string | null;
+  timeline?: { phase: string; from: string; to: string | null }[];
+  notes: string[];
+  measured: Measured | null;
+  incidents: Incident[];
+}
+
+interface SwitchRequest {
+  to: string;
+  variant: string;
+  accept: string[];
+  warmup?: string;
+  delay?: string;
+  timeout?: string;
+  supersede?: boolean;
+  reason?: string;
+  if_active?: string;
+}
+
+interface Alternative {
+  variant: string;
+  refused?: string;
+  hazards?: string[];
+  switch_point?: string;
+  waits_on_stall?: boolean;
+}
+
+interface Plan {
+  from: string;
+  to: string;
+  variant: string | null;
+  hazards: string[];
+  refused?: string;
+  auto: string | null;
+  switch_point: string | null;
+  notes: string[];
+  alternatives: Alternative[];
+}
+
+type Measure = "inputs" | "results" | "latency_ms" | "backlog";
+
+interface Traffic {
+  times: number[];
+  lanes: Record<string, Record<Measure, (number | null)[]>>;
+}
+
+/** A place in the console. `item` is a lane for the tab `switch`, and a switch's id for `history`. */
+interface Route {
+  pipeline?: string;
+  tab?: string;
+  item?: string;
+}
+
+/** What every view may use of the console around it. */
+interface Shell {
+  caller(): Caller;
+  /** Asks the API again at once. */
+  refresh(): void;
+}
+
+interface View {
+  element: HTMLElement;
+  /** Fetches and shows what is new. It is called about once a second, and never twice at a time. */
+  load(signal: AbortSignal): Promise<void>;
+  /** Takes over a route if it can, and says whether it has. */
+  enter?(route: Route): boolean;
+  close?(): void;
+}
+
+/** What the tabs of a pipeline share. `switches` is absent until it has first come. */
+interface Status {
+  pipeline: Pipeline;
+  switches?: Switch[];
+}
+
+interface Tab {
+  element: HTMLElement;
+  show(status: Status): void;
+  /** Fetches what only this tab needs. */
+  load?(signal: AbortSignal): Promise<void>;
+  close?(): void;
+}
+
+type Child = Node | string | false | null | undefined | Child[];
+type Attributes = Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>;
