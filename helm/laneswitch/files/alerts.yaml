@@ -3,8 +3,8 @@
 # An installation is a pair of `namespace` and `job`, and `namespace` may be missing. Every selector has the same
 # matcher on `job`, which takes any; the chart narrows it to its release.
 #
-# A replica that is cut off from Kafka goes on reporting what it last knew, and hears no replica, not even itself. So
-# a gauge that can be out of date counts only where laneswitch_pipeline_replicas is above 0.
+# A replica that is cut off from Kafka hears no replica, not even itself. Its problems and strays may be out of date,
+# so they count only where laneswitch_pipeline_replicas is above 0.
 groups:
   - name: laneswitch
     rules:
@@ -52,10 +52,7 @@ groups:
 
       - alert: LaneswitchSwitchStuck
         expr: |
-          max by (namespace, job, pipeline) (
-            laneswitch_switch_state{job!="", state="stuck"}
-            and ignoring (state) laneswitch_pipeline_replicas{job!=""} > 0
-          ) == 1
+          max by (namespace, job, pipeline) (laneswitch_switch_state{job!="", state="stuck"}) == 1
         for: 1m
         labels:
           severity: critical
