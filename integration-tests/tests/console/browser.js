@@ -10,7 +10,8 @@ const SIZES = { narrow: { width: 360, height: 740 }, wide: { width: 1280, height
 
 export async function play(script) {
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--no-proxy-server"] });
-  const page = await browser.newPage({ viewport: SIZES.wide });
+  // Without a graphics card, the diagram's animation would take a whole core.
+  const page = await browser.newPage({ viewport: SIZES.wide, reducedMotion: "reduce" });
   const faults = [];
   page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => faults.push(error.stack));

@@ -26,7 +26,7 @@ await play(async (page, { reach, press, type, signIn, look }) => {
   await look("status");
 
   await review("soon");
-  await shows(page.locator("#verdict"), "soon");
+  await shows(page.locator("#verdict"), "must be a duration");
   await type("Warm-up", "1h");
   await shows(page, "auto takes");
   assert.equal(await page.getByRole("region", { name: "Variants" }).getByRole("radio").count(), 18);

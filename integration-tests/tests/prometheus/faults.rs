@@ -1,7 +1,7 @@
 //! Real faults make the alerts' expressions true. The waits that follow are left to promtool's cases.
 
 use integration_tests::proxy::Proxy;
-use integration_tests::{Rig, Signal, eventually, kafka, plain, stamped};
+use integration_tests::{Rig, eventually, kafka, plain, stamped};
 use serde_json::json;
 
 use crate::server::{INSTALLATIONS, Prometheus};
@@ -25,7 +25,7 @@ fn a_dead_job_stalls_its_lane_and_a_switch_that_drains_it_gets_stuck() {
     });
 
     rig.request(json!({ "to": "green", "variant": "D", "accept": ["disorder"], "timeout": "3s" }));
-    prometheus.await_only(&["SwitchStuck", "Problems"]);
+    prometheus.await_only(&["SwitchStuck", "Incident", "Problems"]);
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn a_replica_that_is_cut_off_stops_nothing_and_with_none_left_the_installation_i
     rig.switch(json!({ "to": "green" }));
     prometheus.await_only(&["ReplicaCutOff"]);
 
-    rig.replicas.drain(..).for_each(|replica| drop(replica.end(Signal::KILL)));
+    rig.replicas.clear();
     prometheus.await_only(&["Absent"]);
 }
 

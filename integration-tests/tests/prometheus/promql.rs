@@ -12,7 +12,7 @@ pub fn selectors(query: &str) -> Vec<(&str, &str)> {
         rest = &rest[start..];
         let (word, after) = rest.split_at(rest.find(|c| !in_word(c)).unwrap_or(rest.len()));
         rest = after.trim_start();
-        if let Some(braced) = rest.strip_prefix('{') {
+        if let Some(braced) = rest.strip_prefix('{').filter(|_| !OPERATORS.contains(&word)) {
             let (matchers, after) = braced.split_once('}').unwrap();
             found.push((word, matchers));
             rest = after;
