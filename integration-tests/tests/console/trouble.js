@@ -11,7 +11,7 @@ await play(async (page, { reach, press, signIn, look }) => {
   await look("stalled");
 
   await press("link", "Plan a switch to green");
-  await shows(page, "waits for the stalled job");
+  await shows(page, "waits for old job");
   await reach(page.getByLabel("Variant", { exact: true }));
   await page.keyboard.type("I ");
   await shows(page.locator("#verdict"), "This would be refused", "loss");

@@ -3,7 +3,7 @@
 import { looks } from "./colours.js";
 import { h, svg } from "./dom.js";
 import { NOTHING, count, counted, list } from "./format.js";
-import { facts, icon, laneName, roleBadges } from "./parts.js";
+import { breakable, facts, icon, laneName, roleBadges } from "./parts.js";
 import { href } from "./routes.js";
 
 // With more lanes than this, the idle ones go below, so that those at work stay in sight.
@@ -106,7 +106,7 @@ function topic(end, names, records) {
     `div.${end}.topic`,
     {},
     h("h3", {}, icon("topic"), end),
-    h("p", {}, list(names)),
+    h("p", {}, breakable(list(names))),
     h("p.rate", {}, perSecond(records)),
   );
 }

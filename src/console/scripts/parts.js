@@ -76,6 +76,11 @@ export function laneChange({ from, to }, look) {
   return h("span.change", {}, laneName(from, look(from).hue), arrow, laneName(to, look(to).hue));
 }
 
+/** @param {string} text which holds names of topics, and may wrap after their dots and dashes */
+export function breakable(text) {
+  return text.split(/(?<=[._-])/).map((piece) => [piece, h("wbr")]);
+}
+
 /**
  * Text from the API, with what it puts in backticks as code.
  *

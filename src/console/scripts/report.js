@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { capital, counted, duration } from "./format.js";
-import { hazardBadges, notice, prose } from "./parts.js";
+import { breakable, hazardBadges, notice, prose } from "./parts.js";
 import { PHASES, phaseNumber } from "./vocabulary.js";
 
 const INCIDENTS_SHOWN = 100;
@@ -66,7 +66,7 @@ export function incidents(pipeline, { id, incidents: all }) {
   const row = (/** @type {Incident} */ { hazard, topic, partition, from_offset, to_offset }) => {
     const cells = [
       hazardBadges([hazard]),
-      `${topic}, partition\u00a0${partition}`,
+      breakable(`${topic}, partition\u00a0${partition}`),
       `${from_offset} up\u00a0to\u00a0${to_offset}`,
     ];
     return h(

@@ -116,7 +116,7 @@ function acceptance({ draft, plan, change }) {
   const hazards = new Set(["loss", "duplicates", "disorder", ...possible, ...draft.accept]);
   const box = (/** @type {string} */ hazard) => {
     const others = draft.accept.filter((each) => each !== hazard);
-    const needed = plan?.hazards.includes(hazard) && h("span.needed", {}, `${plan.variant} needs this`);
+    const needed = plan?.hazards.includes(hazard) && h("span.needed", {}, `needed by variant ${plan.variant}`);
     return tick(hazard, draft.accept.includes(hazard), (on) => change({ accept: on ? [...others, hazard] : others }), [
       h("strong", {}, capital(hazard), " ", needed),
       h("span.quiet", {}, HAZARDS.get(hazard)),

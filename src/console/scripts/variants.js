@@ -40,7 +40,7 @@ export function variants(plan, chosen, error, choose) {
     });
     const outcome = refused
       ? [badge("refused", { tone: "plain", icon: "cross" }), h("span.quiet", {}, prose(sentence(refused)))]
-      : [hazardBadges(hazards), waits_on_stall && badge("waits for the stalled job", { tone: "bad", icon: "pause" })];
+      : [hazardBadges(hazards), waits_on_stall && badge("waits for old job", { tone: "bad", icon: "pause" })];
     return h(
       "tr",
       {
