@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::Scene;
-use crate::model::{FeedAck, LaneAck, LaneOffset, Leaving, Partition, Time};
+use crate::model::{FeedAck, LaneAck, LaneOffset, Leaving, Partition, Tenure, Time};
 use crate::switching::facts::{Flow, Mark};
 use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
@@ -46,8 +46,7 @@ impl Closing {
     /// Passes once the windows up to `until` should be in the lane's output.
     pub fn closed(&mut self, scene: &Scene, leaving: &Leaving, until: Time) -> Flow<()> {
         let (lane, acks) = (&leaving.tenure.lane, scene.feeds_applied(leaving.since)?);
-        let owner =
-            |ack: &&FeedAck| ack.lane(&lane.name).is_some_and(|own| windows::may_own(&leaving.tenure, until, own));
+        let owner = |ack: &&FeedAck| ack.lane(&lane.name).is_some_and(|own| has_part(&leaving.tenure, until, own));
         if !acks.iter().any(owner) {
             return Ok(());
         }
@@ -91,7 +90,7 @@ impl Closing {
         let closing = until.plus(lane.windows.as_ref().map_or(0, |windows| windows.grace_ms));
         let committed = scene.facts.committed(lane, scene.plan.source_partitions())?;
         let lanes = acks.iter().filter_map(|ack| Some((*ack, ack.lane(&lane.name)?)));
-        let mut open: Vec<_> = lanes.filter(|(_, own)| windows::may_own(tenure, until, own)).collect();
+        let mut open: Vec<_> = lanes.filter(|(_, own)| has_part(tenure, until, own)).collect();
         self.partitions.resize(acks.len(), Progress::default());
         for ((progress, ack), &done) in self.partitions.iter_mut().zip(acks).zip(committed) {
             let fed = ack.lane(&lane.name).filter(|own| own.clock >= closing).and_then(|own| own.last_fed);
@@ -161,6 +160,11 @@ impl Closing {
         }
         Ok(())
     }
+}
+
+/// Whether a partition's inputs can be in a lane's last windows. One that took over at once may have yet to be fed them.
+fn has_part(tenure: &Tenure, until: Time, own: &LaneAck) -> bool {
+    windows::may_own(tenure, until, own) || (until > tenure.after && own.behind > 0)
 }
 
 /// Each task of Kafka Streams has a clock of its own, so a partition of a repartition topic can be quiet too.
