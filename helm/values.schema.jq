@@ -171,6 +171,7 @@ def token: strict("A bearer token."; {
     labels: texts("The labels that Prometheus selects it by."),
     matchers: (text("What selects this release's series, as in job=\"laneswitch\", with no braces.")
       + { pattern: "^[^{]" } | optional),
+    runbookUrl: (text("The address of docs/runbook.md.") + { pattern: "^https?://[^#{]+$" } | optional),
     alertLabels: texts("Labels for every alert."),
     disabledAlerts: list({ type: "string" }; "The names of alerts to leave out.")
   }),

@@ -161,6 +161,8 @@ prometheusRule:
   matchers: ""
   # Added to every alert, for routing.
   alertLabels: {}
+  # Where you keep docs/runbook.md. Each alert then links to its entry, as `runbook_url`.
+  runbookUrl: ""
   # The names of alerts to leave out.
   disabledAlerts: []
 

@@ -2,9 +2,11 @@
 //! a new route under `/v1` is closed to viewers and to other pipelines' tokens until it is opened here.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
+use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -47,6 +49,11 @@ pub async fn guard(State(replica): State<Arc<Replica>>, mut request: Request, ne
     let segments: Vec<_> = request.uri().path().split('/').collect();
     let ["", "v1", path @ ..] = &segments[..] else { return next.run(request).await };
     let settings = replica.settings();
+    if settings.http.tokens.is_empty() && !settings.http.insecure && !names_this_machine(request.headers()) {
+        let detail = "with no tokens, this API answers only under `localhost` or an IP address, so that no web page can \
+            reach it by a name of its own. Use one of those, give `http.tokens`, or set `http.insecure: true`";
+        return Problem::new(StatusCode::FORBIDDEN, detail).into_response();
+    }
     let caller = match identify(&settings.http.tokens, request.headers()) {
         Ok(caller) => caller,
         Err(stranger) => return stranger.into_response(),
@@ -64,6 +71,16 @@ pub async fn guard(State(replica): State<Arc<Replica>>, mut request: Request, ne
     }
     request.extensions_mut().insert(caller);
     next.run(request).instrument(span).await
+}
+
+/// Whether the request's `Host` is one that nobody else's DNS can have pointed here. A browser always sends one.
+fn names_this_machine(headers: &HeaderMap) -> bool {
+    let own = |host: &str| {
+        let host = host.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+        host.parse::<IpAddr>().is_ok() || host == "localhost" || host.ends_with(".localhost")
+    };
+    let named = |value: &HeaderValue| Authority::try_from(value.as_bytes()).is_ok_and(|found| own(found.host()));
+    headers.get(header::HOST).is_none_or(named)
 }
 
 enum Stranger {

@@ -48,7 +48,11 @@ fn complete_operation(path: &str, operation: &mut Operation) {
     let responses = &mut operation.responses.responses;
     for (applies, status, meaning) in [
         (guarded, "401", "The replica has tokens, and the request has none of them"),
-        (guarded && path.contains('{'), "403", "The token is not for this action or pipeline"),
+        (
+            guarded,
+            "403",
+            "The token is not for this action or pipeline, or there are no tokens and the host is foreign",
+        ),
         (path.contains('{'), "404", "Something that the request names does not exist"),
         (reads_body, "408", "The body came too slowly"),
         (reads_body, "413", &too_large),

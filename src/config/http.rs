@@ -13,6 +13,8 @@ pub struct HttpSettings {
     pub tls: Option<Tls>,
     /// With none, anybody may do anything.
     pub tokens: Vec<Token>,
+    /// Whether something else guards the port.
+    pub insecure: bool,
 }
 
 pub(super) fn http(mut section: Section) -> HttpSettings {
@@ -29,7 +31,7 @@ pub(super) fn http(mut section: Section) -> HttpSettings {
         // A template that has rendered nothing must not open the API.
         section.complain("tokens", "is empty, which would let anybody in. Give a token, or remove the key");
     }
-    let settings = HttpSettings { listen, tokens: tokens::tokens(entries), tls: tls::tls(&mut section) };
+    let settings = HttpSettings { listen, insecure, tokens: tokens::tokens(entries), tls: tls::tls(&mut section) };
     section.close();
     settings
 }

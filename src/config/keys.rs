@@ -46,7 +46,7 @@ const TOPICS: &[Key] = &[
 #[rustfmt::skip]
 const HTTP: &[Key] = &[
     key("listen", Text("`IP:PORT`"), Default("127.0.0.1:8080"), "The address to serve on"),
-    key("insecure", Boolean, Default("false"), "Must be `true` to listen beyond loopback with no tokens"),
+    key("insecure", Boolean, Default("false"), "Must be `true` to listen beyond loopback, or under another name than `localhost`, with no tokens"),
     key("tokens", Sections(TOKEN, 1000), Means("anybody may do anything"),
         "[Bearer tokens](security.md#tokens) for the routes under `/v1`"),
     key("tls", Section(TLS), Means("no TLS"),

@@ -1,7 +1,6 @@
 //! The Prometheus metrics. Counters count only what is committed (invariant 6).
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 
 use prometheus::core::{MetricVec, MetricVecBuilder};
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, Result, TextEncoder};
@@ -10,15 +9,12 @@ use super::labels::{APPLIED, END, LIVE, OUTCOMES, PRE, REFUSED, REPLAYED, SHADOW
 use super::{Readings, register};
 use crate::model::Hazard;
 use crate::switching::declarations;
-use crate::sync::lock;
 
 const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
 
 /// What this replica has done. Sum these over replicas.
 pub struct Metrics {
     registry: Registry,
-    /// Those that the last scrape had.
-    shown: Mutex<Names>,
     pub inputs: IntCounterVec,
     pub results: IntCounterVec,
     pub zero_timestamps: IntCounterVec,
@@ -119,14 +115,12 @@ impl Metrics {
                 "Time from the old lane's last result to the new lane's first, in each sink partition",
             )?,
             registry,
-            shown: Mutex::default(),
         })
     }
 
     /// In Prometheus's text format, with every series of these pipelines and lanes and of no others.
     pub fn render(&self, names: Names, readings: &Readings) -> Result<String> {
-        let mut shown = lock(&self.shown);
-        for (pipeline, lanes) in shown.iter() {
+        for (pipeline, lanes) in &self.present() {
             let kept = names.get(pipeline);
             let gone = lanes.iter().filter(|lane| kept.is_none_or(|kept| !kept.contains(*lane)));
             gone.for_each(|lane| self.mark_lane(pipeline, lane, Mark::Absent));
@@ -139,8 +133,19 @@ impl Metrics {
             lanes.iter().for_each(|lane| self.mark_lane(pipeline, lane, Mark::Present));
         }
         [APPLIED, REFUSED].into_iter().for_each(|outcome| Mark::Present.set(&self.reloads, &[outcome]));
-        *shown = names;
         TextEncoder::new().encode_to_string(&[self.registry.gather(), readings.registry.gather()].concat())
+    }
+
+    /// The pipelines and lanes that have any series. The roles make some too, between two scrapes.
+    fn present(&self) -> Names {
+        let mut names = Names::new();
+        for series in self.registry.gather().iter().flat_map(|family| family.get_metric()) {
+            let label = |name| Some(series.get_label().iter().find(|pair| pair.name() == name)?.value().to_string());
+            if let Some(pipeline) = label("pipeline") {
+                names.entry(pipeline).or_default().extend(label("lane"));
+            }
+        }
+        names
     }
 
     fn mark_pipeline(&self, pipeline: &str, mark: Mark) {

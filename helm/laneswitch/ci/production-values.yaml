@@ -54,6 +54,7 @@ serviceMonitor:
 prometheusRule:
   enabled: true
   labels: { release: prometheus }
+  runbookUrl: https://docs.example.com/laneswitch/runbook.md
   alertLabels: { team: streaming }
 dashboard:
   enabled: true

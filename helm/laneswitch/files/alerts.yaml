@@ -1,7 +1,7 @@
 # Alert rules for laneswitch, for Prometheus 2.42 or later. docs/runbook.md has an entry for each.
 #
-# An installation is a pair of `namespace` and `job`, and `namespace` may be missing. Every selector has the same
-# matcher on `job`, which takes any; the chart narrows it to its release.
+# An installation is a pair of `namespace` and `job`, and `namespace` may be missing. Every selector of a metric has the
+# same matcher on `job`, which takes any; the chart narrows it to its release.
 #
 # A replica that is cut off from Kafka hears no replica, not even itself. Its problems and strays may be out of date,
 # so they count only where laneswitch_pipeline_replicas is above 0.
@@ -180,11 +180,11 @@ groups:
             laneswitch_problems{job!=""} > 0 and laneswitch_pipeline_replicas{job!=""} > 0
           )
           unless on (namespace, job, pipeline)
-          ALERTS{job!="", alertstate="firing", alertname=~"Laneswitch(PipelineStopped|LaneStalled|SwitchStuck)"}
+          ALERTS{alertstate="firing", alertname=~"Laneswitch(PipelineStopped|LaneStalled|SwitchStuck)"}
           unless on (namespace, job, pipeline)
-          ALERTS{job!="", alertstate="firing", alertname="LaneswitchStrayResults"}
+          ALERTS{alertstate="firing", alertname="LaneswitchStrayResults"}
           unless on (namespace, job)
-          ALERTS{job!="", alertstate="firing", alertname="LaneswitchConfigurationRefused"}
+          ALERTS{alertstate="firing", alertname="LaneswitchConfigurationRefused"}
         for: 10m
         labels:
           severity: warning

@@ -23,6 +23,16 @@ which is how the defaults pass it with no configuration.
 {{- end }}
 {{- end }}
 
+{{- $sections := dict "kafka.properties" ($config.kafka).properties "schema_registry" $config.schema_registry }}
+{{- range $place, $settings := $sections }}
+{{- range $key, $value := $settings }}
+{{- if and (regexMatch "(^|\\.)(password|secret|passphrase|token|key\\.pem)$" $key) (not (contains "${" (toString $value))) }}
+{{- $problems = append $problems (cat (printf "config.%s.%s would be in clear text in a ConfigMap." $place $key)
+  "Put it in a Secret, add that to `secrets`, and write ${file:/etc/laneswitch/secrets/NAME/KEY}") }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- $mounted := include "laneswitch.secretVolumes" . | fromJson | values }}
 {{- $folder := include "laneswitch.secretFolder" "" }}
 {{- range .Values.extraVolumeMounts }}

@@ -13,6 +13,9 @@
 {{- if $rule.alert }}
 {{- $alerts = append $alerts $rule.alert }}
 {{- $_ = set $rule "labels" (merge dict ($settings.alertLabels | default dict) ($rule.labels | default dict)) }}
+{{- with $settings.runbookUrl }}
+{{- $_ = set $rule.annotations "runbook_url" (printf "%s#%s" . (lower $rule.alert)) }}
+{{- end }}
 {{- end }}
 {{- if not (has $rule.alert $disabled) }}
 {{- $rules = append $rules $rule }}

@@ -179,6 +179,8 @@ fn the_optional_resources_lead_to_this_release() {
         let expression = text(&rule["expr"]);
         assert!(expression.contains(&matchers) && !expression.contains("job!="), "{expression}");
         assert!(rule["labels"]["team"] == "streaming" && rule["labels"]["severity"].is_string(), "{rule}");
+        let entry = format!("https://docs.example.com/laneswitch/runbook.md#{}", text(&rule["alert"]).to_lowercase());
+        assert_eq!(rule["annotations"]["runbook_url"], entry);
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, groups.to_string()).unwrap();

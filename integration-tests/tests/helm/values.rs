@@ -38,6 +38,8 @@ fn a_mistake_is_refused_by_name() {
         ("config.http.insecure=true", "config.http is written by the chart"),
         ("config.pipelines.orders.initial_lane=red", "initial_lane is red, which is not among its lanes"),
         ("config.kafka.properties.a=/etc/laneswitch/secrets/login/ca.crt", "Add login to `secrets`"),
+        (r"config.kafka.properties.sasl\.password=hunter2", "sasl.password would be in clear text"),
+        ("config.schema_registry.url=http://a,config.schema_registry.token=hunter2", "token would be in clear text"),
         ("image.repository=laneswitch:1.0", "/image/repository"),
         ("terminationGracePeriodSeconds=20", "/terminationGracePeriodSeconds"),
         ("replicaCount=null", "missing property 'replicaCount'"),

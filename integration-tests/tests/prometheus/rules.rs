@@ -53,7 +53,9 @@ fn each_alert_has_a_severity_its_cases_and_an_entry_in_the_runbook() {
 fn every_selector_has_the_matcher_that_the_chart_replaces() {
     // Prometheus gives its queries back in a spelling of its own, so they only say how many there are to find.
     let rules = Prometheus::start(&[]).rules();
-    let count: usize = rules.iter().map(|rule| selectors(rule["query"].as_str().unwrap()).len()).sum();
+    let all = rules.iter().flat_map(|rule| selectors(rule["query"].as_str().unwrap()));
+    // Alerts have lost most labels, so a user's matchers would not find them.
+    let count = all.filter(|&(name, _)| name != "ALERTS").count();
     let file = std::fs::read_to_string(crate::shipped("alerts.yaml")).unwrap();
     assert_eq!((file.matches(&format!("{{{ANY_JOB}")).count(), file.matches(ANY_JOB).count()), (count, count));
 }

@@ -144,3 +144,19 @@ fn a_token_in_a_file_is_replaced_with_it_and_an_emptied_file_changes_nothing() {
     vault.put("token", &second);
     until("the token is not replaced", || statuses(&mut rig) == [401, 200, 401]);
 }
+
+#[test]
+fn with_no_tokens_a_foreign_host_name_is_refused_unless_the_port_is_guarded() {
+    let mut rig = Rig::new(1, plain(), plain());
+    rig.add_replica();
+    let ask = |rig: &Rig, host| rig.replicas[0].call("GET", "/v1/caller", &[("Host", host)], "");
+    for host in ["localhost", "LOCALHOST:8080", "console.localhost", "127.0.0.1:1", "[::1]:8080"] {
+        assert_eq!(ask(&rig, host).status, 200, "{host}");
+    }
+    for host in ["other.example", "localhost.other.example:8080", "127.0.0.1.other.example"] {
+        ask(&rig, host).expect_problem(403, "only under `localhost`");
+    }
+    rig.file["http"]["insecure"] = json!(true);
+    rig.save();
+    until("the name is still refused", || ask(&rig, "other.example").status == 200);
+}
