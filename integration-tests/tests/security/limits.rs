@@ -66,7 +66,7 @@ fn a_client_that_stalls_in_its_handshake_head_or_body_is_let_go() {
     let own = authority.issue("api");
     serve_with(&mut secure, &vault, &own.certificate_pem(), &own.key_pem());
     add_replica(&mut secure, None, Some(&authority.certificate_pem()));
-    let head = format!("POST {} HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n", rig.path("/plans"));
+    let head = format!("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n", rig.path("/plans"));
     let stalled = [send(&secure, ""), send(&rig, ""), send(&rig, &head), send(&rig, &format!("{head}\r\n{{"))];
     let [handshake, silence, head, body] = stalled.map(rest);
     assert_eq!([handshake, silence, head], [""; 3]);
