@@ -47,7 +47,9 @@ fn switch(world: &mut World, file: &[Lane], plan: &Plan) -> Request {
     let (situation, mut variants) = (Situation::of(plan, &Board::default(), to, world.now), Variant::all());
     let fussy = !dice.one_in(10) && variants.iter().any(|&variant| situation.objection(variant).is_none());
     variants.retain(|&variant| !fussy || situation.objection(variant).is_none());
-    let variant = (!dice.one_in(5)).then(|| dice.pick(&variants));
+    // WS has two ways, and the one by an overlap needs much to go well.
+    let often = variants.iter().copied().find(|&variant| Some(variant) == Variant::named("WS") && dice.one_in(4));
+    let variant = (!dice.one_in(5)).then(|| often.unwrap_or_else(|| dice.pick(&variants)));
     let mut millis = |choices: &[u64], fits: bool| Some(Duration::from_millis(dice.pick(choices))).filter(|_| fits);
     let warmup = millis(&[0, 0, 400], variant.is_some_and(|variant| variant.warm_up != WarmUp::None));
     let delays = variant.is_some_and(|variant| variant.start == Start::Delayed && variant.hand_over != HandOver::Sync);

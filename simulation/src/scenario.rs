@@ -71,13 +71,17 @@ impl Scenario {
         let (lossy, repeats) = (kind == Stateless && dice.one_in(8), kind == Stateless && dice.one_in(4));
         let names = &["blue", "green", "red"][..dice.within(2..=3) as usize];
         let shuffles = dice.one_in(2);
+        let (sources, sinks) = (dice.within(1..=3) as i32, dice.within(1..=3) as i32);
+        let mut jobs: Vec<_> = names.iter().map(|name| Habits::draw(dice, name, kind, shuffles, repeats)).collect();
+        let same_partition = kind == Stateless && sources <= sinks && dice.one_in(3);
+        jobs.iter_mut().for_each(|job| job.lane.results.same_partition = same_partition);
         Scenario {
             kind,
             delivery: if lossy { Delivery::AtLeastOnce } else { Delivery::ExactlyOnce },
-            sources: dice.within(1..=3) as i32,
-            sinks: dice.within(1..=3) as i32,
+            sources,
+            sinks,
             replicas: dice.within(1..=3) as usize,
-            jobs: names.iter().map(|name| Habits::draw(dice, name, kind, shuffles, repeats)).collect(),
+            jobs,
             filters: kind == Stateless && dice.one_in(2),
             repeats,
             inputs_per_second: dice.pick(if kind == Windows { &[15, 30] } else { &[1, 10, 30] }),
@@ -162,6 +166,7 @@ impl fmt::Display for Scenario {
             let traits = [
                 (lane.aggregate.is_some(), "counts"),
                 (lane.direct, "direct"),
+                (lane.results.same_partition, "same partition"),
                 (lane.side_effects, "side effects"),
                 (*shuffles, "shuffles"),
                 (*repartitions, "repartitions"),

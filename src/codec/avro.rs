@@ -13,7 +13,7 @@ use super::CodecError;
 /// No stored value comes near this, so a damaged length cannot claim much memory.
 const MAX_ALLOCATION_BYTES: usize = 16 << 20;
 
-/// For each version from 1 on, the definitions that several schemas refer to.
+/// For each version from 1 on, the definitions that several schemas refer to. Later versions have those of the last.
 const SHARED: [&[&str]; 2] = [
     &[
         include_str!("schemas/lane.v1.avsc"),
@@ -48,7 +48,12 @@ impl Format {
             let parse = |(&own, shared): (&&str, &[&str])| {
                 Schema::parse_list(shared.iter().copied().filter(|&text| text != own).chain([own]))
             };
-            self.texts.iter().zip(SHARED).map(parse).collect::<Result<_, _>>().map_err(|error| error.to_string())
+            self.texts
+                .iter()
+                .zip(SHARED.into_iter().chain(std::iter::repeat(SHARED[SHARED.len() - 1])))
+                .map(parse)
+                .collect::<Result<_, _>>()
+                .map_err(|error| error.to_string())
         });
         let versions = parsed.as_ref().map_err(CodecError::malformed)?;
         let all = versions.get(usize::from(version).wrapping_sub(1)).ok_or(CodecError::UnknownVersion(version))?;

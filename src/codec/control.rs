@@ -6,7 +6,11 @@ use super::CodecError;
 use super::avro::Format;
 use crate::model::{Floor, Plan, Presence, Sequence, Traffic};
 
-static PLAN: Format = Format::new(&[include_str!("schemas/plan.v1.avsc"), include_str!("schemas/plan.v2.avsc")]);
+static PLAN: Format = Format::new(&[
+    include_str!("schemas/plan.v1.avsc"),
+    include_str!("schemas/plan.v2.avsc"),
+    include_str!("schemas/plan.v3.avsc"),
+]);
 static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
 static TRAFFIC: Format = Format::new(&[include_str!("schemas/traffic.v1.avsc")]);
 static PRESENCE: Format =

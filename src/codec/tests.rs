@@ -43,6 +43,7 @@ fn plan() -> Plan {
         hazards: vec![Hazard::Disorder],
         splits: true,
         expendable: false,
+        inherited: None,
     });
     plan.switches[0].tally = plan.replays.first().cloned();
     plan.replay_reports.push(ReplayReport {
@@ -177,6 +178,20 @@ fn version_2_of_each_record_opens_whole() {
 }
 
 #[test]
+fn version_3_of_the_plan_opens_whole() {
+    let mut plan = stateful_plan();
+    plan.serving.overlap = Some(Overlap { epoch: Epoch(1), from: vec![LaneOffset(30), LaneOffset(5)], local: true });
+    plan.replays[0].inherited = plan.inherited(&plan.serving);
+    plan.attempt.iter_mut().for_each(|attempt| attempt.stage = Stage::Overlap);
+    std::fs::write(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/src/codec/golden/plan.v3.bin"),
+        control::encode_plan(&plan).unwrap(),
+    )
+    .unwrap(); // ONCE
+    assert_golden("plan.v3.bin", plan, control::encode_plan, control::decode_plan);
+}
+
+#[test]
 fn version_1_of_the_stamp_opens_whole() {
     let (golden, mut written) = (include_bytes!("golden/stamp.v1.txt"), Vec::new());
     let value = Stamp {
@@ -215,7 +230,7 @@ fn version_1_of_the_control_keys_opens_whole() {
 
 #[test]
 fn a_newer_version_and_foreign_metadata_are_named() {
-    assert!(matches!(control::decode_plan(&[3, 0, 0]), Err(CodecError::UnknownVersion(3))));
+    assert!(matches!(control::decode_plan(&[4, 0, 0]), Err(CodecError::UnknownVersion(4))));
     assert!(metadata::decode_feed(b"\0\xff").unwrap_err().to_string().contains("another program"));
 }
 

@@ -51,6 +51,8 @@ pub enum Stage {
     Cut,
     Commit,
     Abort,
+    /// In place of `Cut`: both lanes get live copies, while the old one serves on. See [`super::Overlap`].
+    Overlap,
 }
 
 impl Attempt {

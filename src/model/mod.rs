@@ -19,7 +19,7 @@ mod variant;
 pub use attempt::{Attempt, Stage, Terms};
 pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
 pub use measured::Measured;
-pub use plan::{Feed, Feeding, HISTORY_KEPT, Identity, Leaving, Pass, Plan, Seal, Sink, Source, Tenure};
+pub use plan::{Feed, Feeding, HISTORY_KEPT, Identity, Leaving, Overlap, Pass, Plan, Seal, Sink, Source, Tenure};
 pub use position::{Epoch, LaneOffset, Partition, Sequence, SourceOffset};
 pub use presence::{FeedAck, LaneAck, Note, Presence};
 pub use progress::{Cursor, Fed, FeedState, GateState, Passage};

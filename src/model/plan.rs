@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Replay, ReplayReport, Sequence, Skip,
-    Skipped, SourceOffset, Stage, Start, Stop, Switch, Time, WarmUp,
+    Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Range, Replay, ReplayReport, Sequence,
+    Skip, Skipped, SourceOffset, Stage, Start, Stop, Stretch, Switch, Time, WarmUp,
 };
 
 pub const HISTORY_KEPT: usize = 100;
@@ -85,12 +85,26 @@ pub struct Tenure {
     /// It owns the windows that end later than this. Until `Commit`, the cut may not be earlier.
     #[serde(default)]
     pub after: Time,
+    /// For as long as some of its results may repeat what the tenure before it delivered.
+    #[serde(default)]
+    pub overlap: Option<Overlap>,
+}
+
+/// A tenure's first live inputs went to the tenure before it too. It owns only those for which that one delivered nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overlap {
+    /// That of the earlier tenure, which stays in the plan for as long as this does.
+    pub epoch: Epoch,
+    /// None of its results for those inputs lies below these offsets of its output.
+    pub from: Vec<LaneOffset>,
+    /// Whether it writes each result to its input's partition number.
+    pub local: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Leaving {
     pub tenure: Tenure,
-    /// Where its output is closed: H from a fence, or G where the end nodes stopped. Empty while it drains.
+    /// Where its output is closed: H from a fence, or G where the end nodes stopped. Empty until known.
     pub end: Vec<LaneOffset>,
     pub stop: Stop,
     /// The plan from which it is no longer fed, or that replaced it if it still is.
@@ -170,7 +184,7 @@ impl Tenure {
     /// Nothing is known yet of where it begins.
     pub fn new(lane: Lane, epoch: Epoch) -> Self {
         let (first_inputs, start, resume, after) = Default::default();
-        Tenure { lane, epoch, first_inputs, start, overtakes: false, resume, after }
+        Tenure { lane, epoch, first_inputs, start, overtakes: false, resume, after, overlap: None }
     }
 
     /// The floor from which it begins.
@@ -213,6 +227,18 @@ impl Plan {
         self.tenures().any(|tenure| tenure.lane.name == lane)
     }
 
+    /// The tenure that overlaps with this earlier one, if it is still in the plan.
+    pub fn heir(&self, earlier: Epoch) -> Option<&Tenure> {
+        self.tenures().find(|tenure| tenure.overlap.as_ref().is_some_and(|overlap| overlap.epoch == earlier))
+    }
+
+    /// The results by which an earlier tenure has delivered some of this one's inputs.
+    pub fn inherited(&self, tenure: &Tenure) -> Option<Stretch> {
+        let Overlap { epoch, from, .. } = tenure.overlap.as_ref()?;
+        let Leaving { tenure: earlier, end, .. } = self.leaving.iter().find(|old| old.tenure.epoch == *epoch)?;
+        Some(Stretch { topic: earlier.lane.output.clone(), epoch: *epoch, ranges: Range::between(from, end) })
+    }
+
     pub fn lanes_in_use(&self) -> impl Iterator<Item = &Lane> {
         let mut lanes: Vec<&Lane> = Vec::new();
         for tenure in self.tenures().chain(self.attempt.iter().map(|attempt| &attempt.new)) {
@@ -252,7 +278,7 @@ impl Plan {
         self.attempt.is_none() && self.leaving.is_empty()
     }
 
-    /// The lanes to feed. Unless it is a shadow, the first one leads: it alone sets the pace of the shared read.
+    /// The lanes to feed. Unless it is a shadow, the first one leads. No shadow slows the shared read.
     pub fn feeds(&self) -> Vec<Feed> {
         let feed = |tenure: &Tenure, feeding| Feed {
             lane: tenure.lane.clone(),
@@ -273,6 +299,7 @@ impl Plan {
             Stage::Cut if !attempt.by_window() => {
                 return Vec::from_iter(attempt.feeds_during_cut().then(|| feed(&attempt.new, Feeding::Trial)));
             }
+            Stage::Overlap => feeds.push(feed(&attempt.new, Feeding::Trial)),
             Stage::Prepare | Stage::Cut if attempt.variant.warm_up == WarmUp::Before => feeds.push(warming),
             _ => {}
         }
@@ -287,35 +314,39 @@ impl Plan {
         let skipped = |tenure: &Tenure| Skipped::of(&self.skips, &tenure.lane.output, tenure.epoch);
         let leaving = self.leaving.iter().cloned().map(|Leaving { tenure, end, stop, until, change_over, .. }| Pass {
             skipped: skipped(&tenure),
+            held: stopped || (stop == Stop::Immediate && end.is_empty()),
             tenure,
             end,
-            held: stopped,
             stopped: stop == Stop::Immediate,
             until,
             change_over,
         });
         let held = stopped || attempt.is_some_and(|attempt| attempt.held);
-        let serving = Pass {
-            tenure: self.serving.clone(),
+        let open = |tenure: &Tenure| Pass {
+            tenure: tenure.clone(),
             end: Vec::new(),
             held,
             stopped: false,
             until: None,
             change_over: Vec::new(),
-            skipped: skipped(&self.serving),
+            skipped: skipped(tenure),
         };
-        leaving.chain([serving]).collect()
+        // None of its results can pass yet, but those that never will are got out of the way.
+        let overlapping = attempt.filter(|attempt| attempt.stage == Stage::Overlap).map(|attempt| open(&attempt.new));
+        leaving.chain([open(&self.serving)]).chain(overlapping).collect()
     }
 
     pub fn phase(&self) -> Option<Phase> {
         let Attempt { stage, variant, held, .. } = self.attempt.as_ref()?;
         let syncs = variant.hand_over == HandOver::Sync;
         Some(match stage {
-            Stage::Gather | Stage::Prepare => Phase::Determination,
+            Stage::Gather | Stage::Prepare | Stage::Overlap => Phase::Determination,
             Stage::Cut if syncs && variant.start == Start::Immediate => Phase::Synchronization,
             Stage::Cut => Phase::Preparation,
             Stage::Commit if *held && (!syncs || self.hand_overs().next().is_none()) => Phase::Preparation,
-            Stage::Commit if syncs && self.hand_overs().next().is_some() => Phase::Synchronization,
+            Stage::Commit if syncs && (self.hand_overs().next().is_some() || self.serving.overlap.is_some()) => {
+                Phase::Synchronization
+            }
             Stage::Commit if !variant.phases().contains(&Phase::Reactivation) => Phase::Preparation,
             Stage::Commit | Stage::Abort => Phase::Reactivation,
         })

@@ -32,6 +32,9 @@ pub struct Replay {
     pub splits: bool,
     /// Whether it may be given up if its records are gone.
     pub expendable: bool,
+    /// As `delivered`, for the results of an earlier lane that was fed some of the same inputs.
+    #[serde(default)]
+    pub inherited: Option<Stretch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +132,11 @@ pub struct ReplayReport {
 impl Replay {
     pub fn is_hand_over(&self) -> bool {
         self.wanted.is_empty()
+    }
+
+    /// Those whose inputs it skips.
+    pub fn stretches(&self) -> impl Iterator<Item = &Stretch> {
+        self.delivered.iter().chain(&self.inherited)
     }
 
     pub fn wants(&self, partition: Partition, input: SourceOffset) -> bool {

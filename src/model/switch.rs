@@ -103,7 +103,7 @@ impl Switch {
 
     /// How many ranges of offsets it stores.
     pub fn ranges(&self) -> usize {
-        let of_tally = |tally: &Replay| tally.ranges.len() + tally.delivered.as_ref().map_or(0, |d| d.ranges.len());
+        let of_tally = |tally: &Replay| tally.ranges.len() + tally.stretches().map(|s| s.ranges.len()).sum::<usize>();
         self.incidents.len() + self.tally.as_ref().map_or(0, of_tally)
     }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::copier::Copier;
+use super::learning::learn;
 use super::outlet::{Fate, Outlet};
 use super::pipeline::Pipeline;
 use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{END, RoleError};
-use crate::codec::metadata;
+use crate::codec::{metadata, stamp};
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
 use crate::model::{Epoch, GateState, LaneOffset, Partition, Plan, Presence};
 use crate::switching::Change;
@@ -24,6 +25,8 @@ pub struct EndNode {
     readers: BTreeMap<Epoch, Reader>,
     /// One for each of the gate's passes.
     outlets: Vec<Outlet>,
+    /// For the overlap that leads to this epoch: reads what others have passed of the old lane.
+    learner: Option<(Epoch, Reader)>,
 }
 
 impl Role for EndNode {
@@ -60,7 +63,7 @@ impl Role for EndNode {
         };
         let states = partitions.iter().zip(latest).map(state).collect::<Result<Vec<_>, _>>()?;
         let gate = Gate::resume(pipeline.delivery, states);
-        Ok(EndNode { gate, readers: BTreeMap::new(), outlets: Vec::new() })
+        Ok(EndNode { gate, readers: BTreeMap::new(), outlets: Vec::new(), learner: None })
     }
 
     fn apply(&mut self, pipeline: &Pipeline, plan: &Plan, writer: &mut Writer) -> Result<(), RoleError> {
@@ -76,21 +79,26 @@ impl Role for EndNode {
             reader.prepare(&tenure.lane.output)?;
             self.readers.insert(tenure.epoch, reader);
         }
+        let overlap = self.gate.lesson().map(|(epoch, ..)| epoch);
+        before.extend(self.learner.take_if(|(epoch, _)| Some(*epoch) != overlap));
         before.into_values().for_each(Reader::retire);
         Ok(self.follow_gate()?)
     }
 
     fn pump(&mut self, pipeline: &Pipeline, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, RoleError> {
         self.readers.values_mut().for_each(Reader::keep_house);
-        match self.outlets.iter().filter(|outlet| outlet.open).count() {
-            0 => std::thread::sleep(wait),
-            1 => {}
+        let (learning, mut pumped) = (self.learn(pipeline)?, Pumped::Drained);
+        let open: Vec<_> = (0..self.outlets.len()).filter(|&pass| self.outlets[pass].open).collect();
+        match (learning, open.len()) {
+            (Some(Pumped::More), _) => wait = Duration::ZERO,
+            (None, 0) => std::thread::sleep(wait),
+            (None, 1) => {}
             _ => wait = wait.min(SHARED_WAIT),
         }
-        let mut pumped = Pumped::Drained;
-        for pass in 0..self.outlets.len() {
-            if self.outlets[pass].open && self.copy_batch(pass, copier, wait)? == Pumped::More {
-                (pumped, wait) = (Pumped::More, Duration::ZERO);
+        // Only the first waits. The others are looked at between its records.
+        for pass in open {
+            if self.copy_batch(pass, copier, std::mem::take(&mut wait))? == Pumped::More {
+                pumped = Pumped::More;
             }
         }
         self.follow_gate()?;
@@ -136,6 +144,18 @@ impl Role for EndNode {
 }
 
 impl EndNode {
+    /// Does one batch of what the gate has to learn in an overlap. `None` means that there is none.
+    fn learn(&mut self, pipeline: &Pipeline) -> Result<Option<Pumped>, KafkaError> {
+        let Some((epoch, topic, delivered)) = self.gate.lesson() else { return Ok(None) };
+        let (_, reader) = match &mut self.learner {
+            Some(learner) => learner,
+            none => none.insert((epoch, Reader::new(&pipeline.shared.kafka.connection, LONG_POLL)?)),
+        };
+        reader.prepare(topic)?;
+        reader.keep_house();
+        (!delivered.is_whole()).then(|| learn(reader, topic, delivered)).transpose()
+    }
+
     /// Has each reader read where its pass is open, and nowhere else.
     fn follow_gate(&mut self) -> Result<(), KafkaError> {
         let retries = self.outlets.iter_mut().fold(false, |any, outlet| outlet.take_retries() | any);
@@ -157,8 +177,13 @@ impl EndNode {
         let outlet = &mut self.outlets[pass];
         let Some(reader) = self.readers.get_mut(&outlet.epoch) else { return Ok(Pumped::Drained) };
         for _ in 0..BATCH {
-            match reader.peek(std::mem::take(&mut wait))? {
+            let wait = std::mem::take(&mut wait);
+            match reader.peek(wait)? {
                 None => return Ok(Pumped::Drained),
+                Some(Event::Record(record)) if self.gate.must_wait(pass, || stamp::decode(record.stamp()?)) => {
+                    std::thread::sleep(wait.min(SHARED_WAIT));
+                    return Ok(Pumped::Drained);
+                }
                 Some(Event::End { partition, offset }) => self.gate.handle_end(pass, partition, LaneOffset(offset)),
                 Some(Event::Record(record)) if copier.must_commit_before(record) => break,
                 Some(Event::Record(record)) => match outlet.take(&mut self.gate, pass, record, copier)? {

@@ -10,6 +10,7 @@ mod eviction;
 mod intermediary;
 mod job_watch;
 mod jobs;
+mod learning;
 mod metering;
 mod nudging;
 mod outlet;

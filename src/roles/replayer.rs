@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use super::copier::Copier;
 use super::intermediary::{Fault, Intermediary};
+use super::learning::learn;
 use super::pipeline::Pipeline;
 use super::shift::{BATCH, LONG_POLL, Pumped};
 use crate::codec::stamp;
 use crate::kafka::{Event, KafkaError, Reader};
-use crate::model::{Partition, Plan, Range, Replay, Stage, Stop};
+use crate::model::{Partition, Plan, Range, Replay, Stage, Stop, Stretch};
 use crate::switching::delivered::DeliveredSet;
 use crate::switching::router::Router;
 
@@ -30,12 +31,17 @@ struct Task {
     /// What was left to do when it began.
     ranges: BTreeMap<Partition, Range>,
     delivered: DeliveredSet,
+    /// Those that the set has yet to learn. It is at the last.
+    stretches: Vec<Stretch>,
 }
 
 impl Replayer {
     /// Connects ahead of a hand-over, rather than in its gap, and lets go when none is in sight.
     pub fn apply(&mut self, pipeline: &Pipeline, plan: &Plan) -> Result<(), KafkaError> {
-        let attempt = plan.attempt.as_ref().filter(|attempt| matches!(attempt.stage, Stage::Prepare | Stage::Cut));
+        let attempt = plan
+            .attempt
+            .as_ref()
+            .filter(|attempt| matches!(attempt.stage, Stage::Prepare | Stage::Overlap | Stage::Cut));
         if attempt.is_some_and(|attempt| attempt.variant.stop == Stop::Immediate) {
             let (reader, lane) = (connected(&mut self.reader, pipeline)?, &plan.serving.lane);
             return [&lane.input, &lane.output].into_iter().try_for_each(|topic| reader.prepare(topic));
@@ -90,8 +96,13 @@ impl Replayer {
             Some(task) if task.replay.number == replay.number => task,
             other => other.insert(Task::begin(replay, router, reader).map_err(Fault::Read)?),
         };
-        if !task.delivered.is_whole() {
-            return task.learn_batch(reader).map_err(Fault::Read);
+        if let Some(stretch) = task.stretches.last() {
+            let pumped = learn(reader, &stretch.topic, &mut task.delivered).map_err(Fault::Read)?;
+            if task.delivered.is_whole() {
+                task.stretches.pop();
+                task.read_next(reader).map_err(Fault::Read)?;
+            }
+            return Ok(pumped);
         }
         let pumped = task.copy_batch(reader, router, lead, copier)?;
         // Each attempt to read gets a little way before it fails again, so only a lasting one clears the failure.
@@ -118,43 +129,22 @@ fn connected<'a>(reader: &'a mut Option<Reader>, pipeline: &Pipeline) -> Result<
     })
 }
 
-fn read<'a>(reader: &mut Reader, topic: &str, ranges: impl Iterator<Item = &'a Range>) -> Result<(), KafkaError> {
-    reader.stop_all()?;
-    reader.read(ranges.map(|range| (topic, range.partition, Some(range.from))))
-}
-
 impl Task {
     fn begin(replay: Arc<Replay>, router: &Router, reader: &mut Reader) -> Result<Self, KafkaError> {
         let ranges: BTreeMap<_, _> = router.rest(&replay).into_iter().map(|range| (range.partition, range)).collect();
-        let mut delivered = DeliveredSet::default();
-        match replay.delivered.as_ref().filter(|stretch| !stretch.ranges.is_empty()) {
-            Some(stretch) => {
-                delivered = DeliveredSet::new(stretch, ranges.keys().copied());
-                read(reader, &stretch.topic, stretch.ranges.iter())?;
-            }
-            None => read(reader, &replay.topic, ranges.values())?,
-        }
-        Ok(Task { replay, ranges, delivered })
+        let (delivered, stretches) = (DeliveredSet::new(ranges.keys().copied()), replay.stretches().cloned().collect());
+        let mut task = Task { replay, ranges, delivered, stretches };
+        task.read_next(reader).map(|()| task)
     }
 
-    fn learn_batch(&mut self, reader: &mut Reader) -> Result<Pumped, KafkaError> {
-        for _ in 0..BATCH {
-            let (partition, done) = match reader.peek(Duration::ZERO)? {
-                None => return Ok(Pumped::Drained),
-                Some(Event::End { partition, offset }) => (partition, self.delivered.handle_end(partition, offset)),
-                Some(Event::Record(record)) => {
-                    let (partition, stamp) = (record.partition(), record.stamp().and_then(stamp::decode));
-                    (partition, self.delivered.handle_result(partition, record.offset(), stamp))
-                }
-            };
-            reader.advance();
-            if self.delivered.is_whole() {
-                read(reader, &self.replay.topic, self.ranges.values())?;
-                break;
-            }
-            reader.stop(done.then_some(partition))?;
-        }
-        Ok(Pumped::More)
+    /// Turns to the next stretch, or after the last to the inputs.
+    fn read_next(&mut self, reader: &mut Reader) -> Result<(), KafkaError> {
+        reader.stop_all()?;
+        let Some(Stretch { epoch, ranges, .. }) = self.stretches.last() else {
+            return reader.read(self.ranges.values().map(|r| (self.replay.topic.as_str(), r.partition, Some(r.from))));
+        };
+        self.delivered.expect(*epoch, ranges.iter().copied());
+        Ok(())
     }
 
     fn copy_batch(

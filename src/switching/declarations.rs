@@ -65,6 +65,7 @@ pub fn kept(tenure: &Tenure, gates: &BTreeMap<Partition, &GateState>) -> Lane {
     if breaches.repeated > 0 {
         lane.results.per_input = PerInput::Many;
     }
+    lane.results.same_partition &= breaches.moved == 0;
     lane
 }
 

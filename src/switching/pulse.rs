@@ -34,6 +34,11 @@ impl Pulse {
         self.waiting_since.map_or(Duration::ZERO, |since| now.since(since))
     }
 
+    /// How long its input waits for a commit, as far as is known.
+    pub fn usual(&self) -> Duration {
+        self.usual.unwrap_or_default()
+    }
+
     /// The limit that it has passed, if it has stalled.
     pub fn stalled(&self, now: Time) -> Option<Duration> {
         let limit = self.usual.map_or(UNKNOWN, |usual| LEAST.max(usual * 3));

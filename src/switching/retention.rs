@@ -21,8 +21,9 @@ pub(super) fn missing(facts: &Facts, topic: &str, ranges: &[Range]) -> Flow<Opti
 
 /// The same for the `rest` of a replay, and for the results that say which inputs it skips.
 pub(super) fn missing_for(facts: &Facts, replay: &Replay, rest: &[Range]) -> Flow<Option<String>> {
-    match (missing(facts, &replay.topic, rest)?, &replay.delivered) {
-        (None, Some(stretch)) if !rest.is_empty() => missing(facts, &stretch.topic, &stretch.ranges),
-        (found, _) => Ok(found),
+    let mut found = missing(facts, &replay.topic, rest)?;
+    for stretch in replay.stretches().filter(|_| !rest.is_empty()) {
+        found = found.map_or_else(|| missing(facts, &stretch.topic, &stretch.ranges), |what| Ok(Some(what)))?;
     }
+    Ok(found)
 }

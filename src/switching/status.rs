@@ -72,7 +72,7 @@ fn role(plan: &Plan, Lane { name, input, .. }: &Lane) -> Role {
         (Some(Stage::Cut), _) if plan.serving.lane.windows.is_none() => Role::Draining,
         _ if serving => Role::Serving,
         _ if plan.is_open(name) => Role::Draining,
-        (_, Some(Stage::Gather | Stage::Prepare | Stage::Cut)) => Role::Warming,
+        (_, Some(Stage::Gather | Stage::Prepare | Stage::Overlap | Stage::Cut)) => Role::Warming,
         _ if plan.hand_overs().any(|replay| replay.topic == *input) => Role::Draining,
         _ => Role::Idle,
     }

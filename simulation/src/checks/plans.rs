@@ -15,14 +15,17 @@ pub fn follows(before: &Plan, plan: &Plan) -> Verdict {
     if let Some((was @ (Stage::Commit | Stage::Abort), is)) = stages {
         require!(8, is == was, "plan {sequence} goes from {was:?} to {is:?}");
     }
-    let (commits, changes) = (stages == Some((Stage::Cut, Stage::Commit)), plan.serving.epoch != before.serving.epoch);
+    let (commits, changes) = (
+        matches!(stages, Some((Stage::Cut | Stage::Overlap, Stage::Commit))),
+        plan.serving.epoch != before.serving.epoch,
+    );
     require!(8, commits == changes, "plan {sequence} has the stages {stages:?}, and {} serves", plan.serving.lane.name);
     Ok(())
 }
 
 /// Invariant 7: a warm-up ends only once the new job has finished some of its input, or with a note that there was none.
 pub fn tried(kafka: &Kafka, before: &Plan, plan: &Plan) -> Verdict {
-    let cuts = before.stage() == Some(Stage::Prepare) && plan.stage() == Some(Stage::Cut);
+    let cuts = before.stage() == Some(Stage::Prepare) && matches!(plan.stage(), Some(Stage::Cut | Stage::Overlap));
     let warm = plan.attempt.as_ref().filter(|attempt| cuts && attempt.variant.warm_up == WarmUp::Before);
     let Some(new) = warm.map(|attempt| &attempt.new) else { return Ok(()) };
     let (lane, logs) = (&new.lane, kafka.logs(&new.lane.input));

@@ -71,6 +71,7 @@ impl Referee {
                 lane if lane.direct => "commits to a direct lane",
                 lane if lane.windows.is_some() => "commits to windows",
                 lane if lane.aggregate.is_some() => "commits to an aggregate",
+                _ if plan.serving.overlap.is_some() => "commits after an overlap",
                 _ => "commits to a stateless lane",
             };
             world.tally.count(state, attempt.variant);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Host;
+use super::replayer::learn;
 use super::worker::{self, Role, Setback, Writer, Written};
 use crate::job::Job;
 use crate::kafka::{Commit, Event, Metadata, Reader, Record, Value};
-use crate::model::{Epoch, GateState, LaneOffset, Partition, Plan, Time};
+use crate::model::{Epoch, GateState, LaneOffset, Partition, Pass, Plan, Time};
 use crate::scenario::SINK;
 use crate::switching::Change;
 use crate::switching::gate::{Gate, Reading, Verdict};
@@ -29,7 +30,7 @@ impl Role for EndNode {
     fn resume(world: &World, host: &Host, plan: &Plan, partitions: &[Partition]) -> Result<Self, Setback> {
         let state = |&partition: &Partition| {
             let mut stored = Vec::new();
-            for tenure in plan.tenures() {
+            for Pass { tenure, .. } in plan.passes() {
                 if let Metadata::Gate(state) = worker::load::<Self>(world, &tenure.lane.output, partition)? {
                     stored.push(state);
                 }
@@ -49,8 +50,8 @@ impl Role for EndNode {
 
     fn apply(&mut self, world: &World, plan: &Plan) -> Result<(), Setback> {
         self.gate.apply(plan).map_err(|_| Setback::Failed("it has slept through a switch"))?;
-        self.readers.retain(|&epoch, _| plan.tenures().any(|tenure| tenure.epoch == epoch));
-        for tenure in plan.tenures() {
+        self.readers.retain(|&epoch, _| self.gate.passes().iter().any(|pass| pass.tenure.epoch == epoch));
+        for Pass { tenure, .. } in self.gate.passes() {
             self.readers.entry(tenure.epoch).or_insert_with(|| Reader::new(world.kafka.topic(&tenure.lane.output)));
         }
         self.follow_gate();
@@ -59,12 +60,18 @@ impl Role for EndNode {
 
     fn pump(&mut self, world: &mut World, _: &Host, _: &[Job], writer: &mut Writer) -> Result<(), Setback> {
         let (gate, sink) = (&mut self.gate, world.kafka.topic(SINK));
+        if let Some((_, topic, delivered)) = gate.lesson().filter(|_| world.dice.within(0..=2) == 0) {
+            learn(world, &mut Reader::new(world.kafka.topic(topic)), delivered);
+        }
         for pass in 0..gate.passes().len() {
             let epoch = gate.passes()[pass].tenure.epoch;
             let reader = self.readers.get_mut(&epoch).expect("each pass has a reader");
             for partition in reader.partitions() {
                 for _ in 0..world.dice.within(0..=20) {
                     let Some(event) = reader.peek(&world.kafka, partition) else { break };
+                    if matches!(&event, Event::Record(_, result) if gate.must_wait(pass, || result.stamp)) {
+                        break;
+                    }
                     reader.advance(partition, &event);
                     match event {
                         Event::End(offset) => gate.handle_end(pass, partition, LaneOffset(offset)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::pre::stamped;
 use super::worker::{Setback, Writer};
 use crate::kafka::{Event, Reader, Topic};
-use crate::model::{Range, Replay};
+use crate::model::{Range, Replay, Stretch};
 use crate::switching::delivered::DeliveredSet;
 use crate::switching::router::Router;
 use crate::world::World;
@@ -17,6 +17,8 @@ struct Task {
     replay: Arc<Replay>,
     ranges: Vec<Range>,
     delivered: DeliveredSet,
+    /// Those that have yet to be begun.
+    stretches: Vec<Stretch>,
     results: Reader,
     inputs: Reader,
 }
@@ -40,38 +42,41 @@ impl Replayer {
         // A failure to read has it start again from what the router knows.
         self.0.take_if(|task| task.replay.number != replay.number || world.fails());
         let task = self.0.get_or_insert_with(|| {
-            let (ranges, stretch) = (router.rest(&replay), replay.delivered.clone());
-            let partitions = ranges.iter().map(|range| range.partition);
-            let delivered = stretch.as_ref().map(|stretch| DeliveredSet::new(stretch, partitions)).unwrap_or_default();
-            let inputs = read(world, &replay.topic, &ranges);
-            let results =
-                stretch.map_or_else(|| inputs.clone(), |stretch| read(world, &stretch.topic, &stretch.ranges));
-            Task { replay, ranges, delivered, results, inputs }
+            let (ranges, stretches) = (router.rest(&replay), replay.stretches().cloned().collect());
+            let delivered = DeliveredSet::new(ranges.iter().map(|range| range.partition));
+            let (results, inputs) = (read(world, &replay.topic, &[]), read(world, &replay.topic, &ranges));
+            Task { replay, ranges, delivered, stretches, results, inputs }
         });
-        if task.delivered.is_whole() {
+        if !task.delivered.is_whole() {
+            learn(world, &mut task.results, &mut task.delivered);
+        } else if let Some(Stretch { topic, epoch, ranges }) = task.stretches.pop() {
+            task.results = read(world, &topic, &ranges);
+            task.delivered.expect(epoch, ranges);
+        } else {
             return task.copy(world, router, lead, writer);
         }
-        task.learn(world);
         Ok(())
     }
 }
 
-impl Task {
-    fn learn(&mut self, world: &World) {
-        for partition in self.results.partitions() {
-            while let Some(event) = self.results.peek(&world.kafka, partition) {
-                self.results.advance(partition, &event);
-                let done = match event {
-                    Event::End(offset) => self.delivered.handle_end(partition, offset),
-                    Event::Record(offset, result) => self.delivered.handle_result(partition, offset, result.stamp),
-                };
-                if done {
-                    self.results.stop(partition);
-                }
+/// Reads as much as there is of what the set lacks.
+pub fn learn(world: &World, results: &mut Reader, delivered: &mut DeliveredSet) {
+    results.follow(delivered.readings());
+    for partition in results.partitions() {
+        while let Some(event) = results.peek(&world.kafka, partition) {
+            results.advance(partition, &event);
+            let done = match event {
+                Event::End(offset) => delivered.handle_end(partition, offset),
+                Event::Record(offset, result) => delivered.handle_result(partition, offset, result.stamp),
+            };
+            if done {
+                results.stop(partition);
             }
         }
     }
+}
 
+impl Task {
     fn copy(
         &mut self,
         world: &mut World,

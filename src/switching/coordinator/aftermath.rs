@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::closing::Closing;
+use super::overlap::Passing;
 use super::{Scene, all};
 use crate::model::{Epoch, Hazard, Leaving, MAX_LANES, Pace, Plan, Range, Replay, Replayed, Seal, Stop};
 use crate::switching::facts::{Flow, Halt};
@@ -15,6 +16,7 @@ use crate::switching::{at, fence, gate, retention, words};
 pub(super) struct Departures {
     relays: BTreeMap<Epoch, Relay>,
     closings: BTreeMap<(Epoch, bool), Closing>,
+    overlaps: BTreeMap<Epoch, Passing>,
 }
 
 impl Scene<'_> {
@@ -115,8 +117,18 @@ impl Scene<'_> {
     /// Seals a lane once the end nodes have closed it.
     fn close(&self, index: usize, leaving: &Leaving, departures: &mut Departures) -> Flow<Plan> {
         let Leaving { tenure, end, stop, since, until, .. } = leaving;
+        if end.is_empty() && *stop == Stop::Immediate {
+            self.gates_applied(*since)?;
+            let mut next = self.plan.successor();
+            next.leaving[index].end = self.positions(tenure);
+            return Ok(next);
+        }
         if end.is_empty() {
             return self.fence(index, leaving, departures);
+        }
+        // Its output says which of its heir's results to discard, so it is in use until the last of those is gone.
+        if let Some(heir) = self.plan.heir(tenure.epoch).filter(|heir| self.plan.unstopped().any(|t| t == *heir)) {
+            departures.overlaps.entry(heir.epoch).or_default().passed(self, heir, *since, Awaited::NewLane)?;
         }
         // A lane with windows was fed until now, and may not count as idle before that has stopped.
         until.map(|_| self.feeds_applied(*since)).transpose()?;
@@ -136,6 +148,9 @@ impl Scene<'_> {
         };
         let mut next = self.plan.successor();
         next.leaving.remove(index);
+        for heir in next.leaving.iter_mut().map(|later| &mut later.tenure).chain([&mut next.serving]) {
+            heir.overlap.take_if(|overlap| overlap.epoch == tenure.epoch);
+        }
         next.sink.started = next.sink_partitions();
         let late = gates.iter().filter_map(|gate| gate.passage(tenure.epoch)?.late);
         if let Some(switch) = next.switches.first_mut() {

@@ -79,10 +79,7 @@ impl Try<'_> {
     fn exit(&self, tenure: &Tenure, kept: &Lane, acks: &[&FeedAck], vigil: &Vigil) -> Exit {
         let (variant, floor, lane) = (self.attempt.variant, vigil.floor(tenure), &tenure.lane);
         let stopped = variant.stop == Stop::Immediate;
-        let position = |(q, &start): (_, &LaneOffset)| {
-            self.scene.gates.get(&q).and_then(|gate| gate.passage(tenure.epoch)).map_or(start, |found| found.position)
-        };
-        let end: Vec<_> = (0..).zip(&tenure.start).filter(|_| stopped).map(position).collect();
+        let end = if stopped { self.scene.positions(tenure) } else { Vec::new() };
         let fed = fence::last_fed(acks, tenure).into_iter().map(|last| last.map(LaneOffset::next).unwrap_or_default());
         let ranges = Range::between(&floor.inputs, &fed.collect::<Vec<_>>());
 
@@ -111,6 +108,7 @@ impl Try<'_> {
             hazards: harm.into_iter().chain(repeats.then_some(Hazard::Duplicates)).collect(),
             splits: stamped && kept.results.per_input == PerInput::Many,
             expendable: pace == Pace::Tally,
+            inherited: self.scene.plan.inherited(tenure),
         });
         Exit { leaving: Leaving::new(tenure, end, variant.stop, self.scene.plan.sequence.next()), replay }
     }

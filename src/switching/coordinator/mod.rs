@@ -7,6 +7,7 @@ mod aftermath;
 mod closing;
 mod cut;
 mod measure;
+mod overlap;
 mod prepare;
 mod stages;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use std::time::Duration;
 
 use aftermath::Departures;
 use measure::Recovery;
+use overlap::Passing;
 use vigil::Vigil;
 use window_cut::Discards;
 
@@ -73,6 +75,7 @@ struct Memory {
     /// When `new_relay` began.
     relayed_at: Option<Time>,
     discards: Discards,
+    passing: Passing,
     /// What the old lane had committed when all else was ready for the cut, and when that was.
     beat: Option<(Time, Vec<Option<LaneOffset>>)>,
     /// How long the new lane took to finish an input in the stage before.
@@ -171,6 +174,7 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         new_relay: Relay::default(),
         relayed_at: None,
         discards: Discards::default(),
+        passing: Passing::default(),
         beat: None,
         warm_lag: before.and_then(|memory| memory.trial).map(|trial| trial.lag()),
     })

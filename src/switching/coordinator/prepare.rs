@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::vigil::Vigil;
 use super::{Memory, Try};
 use crate::model::{FeedAck, Lane, LaneOffset, Ledger, Plan, Sequence, SourceOffset, Stage, Stop, Time, WarmUp};
 use crate::switching::continuity::{self, Continuity};
-use crate::switching::facts::{Flow, Mark};
+use crate::switching::facts::Flow;
 use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::warm_up::Warmth;
@@ -67,7 +68,7 @@ impl Try<'_> {
         Continuity { plan, lane: &self.attempt.new.lane, acks: &acks, gates: &scene.gates, facts, now }.resume()
     }
 
-    pub(super) fn prepare(&self, memory: &mut Memory) -> Flow<Plan> {
+    pub(super) fn prepare(&self, memory: &mut Memory, vigil: &Vigil) -> Flow<Plan> {
         let (scene, attempt) = (self.scene, self.attempt);
         let (new, acks) = (&attempt.new, scene.feeds_applied(attempt.since)?);
         if let Some(why) = attempt.by_window().then(|| self.skip_discards(memory)).transpose()?.flatten() {
@@ -99,9 +100,11 @@ impl Try<'_> {
             scene.gates_applied(Sequence::default())?;
             self.on_the_beat(memory, &acks)?;
         }
-        let inputs = scene.facts.watermarks(&new.lane.input, scene.plan.source_partitions(), Mark::End, LaneOffset)?;
-        Ok(scene.plan.advanced(Stage::Cut, |attempt, switch| {
-            (attempt.new.first_inputs, attempt.new.start, switch.measured.cut_at) = (inputs, start, Some(scene.now));
+        let (inputs, overlap) = (scene.input_ends(new)?, self.overlap_ahead(&acks, vigil)?);
+        let (stage, cut_at) = if overlap.is_some() { (Stage::Overlap, None) } else { (Stage::Cut, Some(scene.now)) };
+        Ok(scene.plan.advanced(stage, |attempt, switch| {
+            (attempt.new.first_inputs, attempt.new.start, attempt.new.overlap) = (inputs, start, overlap);
+            switch.measured.cut_at = cut_at;
             if warmth == Some(Warmth::Untried) {
                 switch.note(&format!("there was no input to try {} on", new.lane.name));
             }

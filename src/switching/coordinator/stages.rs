@@ -21,7 +21,7 @@ impl Try<'_> {
         match self.attempt.stage {
             Stage::Commit => return self.commit(memory, outstanding),
             Stage::Abort => return scene.feeds_applied(self.attempt.since).map(|_| self.finish(SwitchState::Aborted)),
-            Stage::Gather | Stage::Prepare | Stage::Cut => {}
+            Stage::Gather | Stage::Prepare | Stage::Overlap | Stage::Cut => {}
         }
         if let Some(why) = scene.board.note(scene.now, new.epoch, |presence| &presence.cannot_feed) {
             return Ok(self.abort(&format!("{} cannot be fed: {why}", new.lane.name)));
@@ -29,7 +29,8 @@ impl Try<'_> {
         match (self.failed_over(vigil), self.attempt.stage) {
             (Some(next), _) => Ok(next),
             (None, Stage::Gather) => self.gather(),
-            (None, Stage::Prepare) => self.prepare(memory),
+            (None, Stage::Prepare) => self.prepare(memory, vigil),
+            (None, Stage::Overlap) => self.overlap(memory, vigil),
             (None, _) if self.attempt.by_window() => self.cut_windows(),
             (None, _) => self.cut(memory, vigil),
         }
@@ -108,6 +109,16 @@ impl Scene<'_> {
         let found = self.facts.partitions(topic)?;
         Ok((found != expected)
             .then(|| format!("{topic} has {found} partitions and the sink {expected}. Make them equal and ask again")))
+    }
+
+    /// How far the end nodes have passed a tenure's output.
+    pub(super) fn positions(&self, tenure: &Tenure) -> Vec<LaneOffset> {
+        let position = |q| Some(self.gates.get(&q)?.passage(tenure.epoch)?.position);
+        (0..).zip(&tenure.start).map(|(q, &start)| position(q).unwrap_or(start)).collect()
+    }
+
+    pub(super) fn input_ends(&self, tenure: &Tenure) -> Flow<Vec<LaneOffset>> {
+        self.facts.watermarks(&tenure.lane.input, self.plan.source_partitions(), Mark::End, LaneOffset)
     }
 
     pub(super) fn output_ends(&self, tenure: &Tenure) -> Flow<Vec<LaneOffset>> {

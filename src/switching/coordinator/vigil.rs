@@ -80,6 +80,10 @@ impl Vigil {
         self.pulse.1.silence(now)
     }
 
+    pub fn usual_wait(&self) -> Duration {
+        self.pulse.1.usual()
+    }
+
     pub fn stalled(&self) -> Option<Note> {
         self.stalled.clone()
     }

@@ -4,11 +4,15 @@
 
 #[cfg(test)]
 mod tests;
+mod twins;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use twins::Twins;
+
 use super::declarations::Watch;
+use super::delivered::DeliveredSet;
 use super::{Change, at};
 use crate::model::{
     Delivery, Epoch, GateState, Lane, LaneOffset, Match, Partition, Pass, Passage, Plan, Range, Stamp, Tenure, Time,
@@ -20,6 +24,7 @@ pub struct Gate {
     sources: i32,
     passes: Vec<Pass>,
     places: BTreeMap<Partition, Place>,
+    twins: Option<Twins>,
     /// Whether a pass has opened or closed since this was last asked.
     turned: bool,
 }
@@ -46,7 +51,7 @@ pub enum Verdict {
     PassUnstamped,
     /// A window that its lane owns, and wrote only after the next lane had begun.
     PassLate,
-    /// A shadow result, one left over from another epoch, or another lane's window.
+    /// A shadow result, one left over from another epoch, or one that another lane owns.
     Discard,
     /// Its window end cannot be read, or the sink has refused it.
     DeadLetter,
@@ -95,6 +100,7 @@ impl Gate {
             sources: 0,
             passes: Vec::new(),
             places: states.into_iter().map(place).collect(),
+            twins: None,
             turned: false,
         }
     }
@@ -103,9 +109,9 @@ impl Gate {
         (self.passes, self.sources, self.turned) = (plan.passes(), plan.source_partitions(), true);
         for place in self.places.values_mut() {
             let (partition, before) = (place.state.partition, std::mem::take(&mut place.state.passages));
-            if let Some(&Passage { epoch, .. }) = before.last()
-                && self.passes.iter().all(|pass| pass.tenure.epoch != epoch)
-            {
+            // The last may belong to an overlap that came to nothing.
+            let planned = |passage: &Passage| self.passes.iter().any(|pass| pass.tenure.epoch == passage.epoch);
+            if let Some(&Passage { epoch, .. }) = before.last().filter(|_| !before.iter().rev().take(2).any(planned)) {
                 return Err(UnknownEpoch { partition, epoch });
             }
             let after = before.iter().filter_map(|passage| passage.last_at.max(passage.after)).max();
@@ -126,7 +132,35 @@ impl Gate {
                 }
             }
         }
+        self.twins = self.follow_overlap();
         Ok(())
+    }
+
+    fn follow_overlap(&mut self) -> Option<Twins> {
+        let heir = self.passes.iter().find(|pass| pass.tenure.overlap.is_some() && !pass.stopped)?;
+        let (new, overlap) = (heir.tenure.epoch, heir.tenure.overlap.as_ref()?);
+        let index = self.passes.iter().position(|pass| pass.tenure.epoch == overlap.epoch)?;
+        let mut twins = self.twins.take().filter(|twins| twins.new == new).unwrap_or_else(|| {
+            let own = self.places.iter().map(|(&q, place)| (q, place.state.passages[index].position)).collect();
+            Twins::new(&self.passes[index], new, overlap, self.sources, &own)
+        });
+        twins.apply(&self.passes[index], overlap);
+        Some(twins)
+    }
+
+    /// During an overlap: the new lane's epoch, the old lane's output, and the set that must be read from that.
+    pub fn lesson(&mut self) -> Option<(Epoch, &str, &mut DeliveredSet)> {
+        self.twins.as_mut().map(|twins| (twins.new, twins.topic.as_str(), &mut twins.delivered))
+    }
+
+    /// Whether the next result of an open pass must stay the next, because the lane before may yet deliver its input,
+    /// or may have done so. Ask before anything else.
+    pub fn must_wait(&self, index: usize, stamp: impl FnOnce() -> Option<Stamp>) -> bool {
+        self.twins.as_ref().filter(|twins| twins.new == self.passes[index].tenure.epoch).is_some_and(|twins| {
+            let stamp = stamp();
+            let discarded = stamp.is_some_and(|stamp| !stamp.is_live(twins.new) || twins.has(&stamp));
+            !discarded && !twins.is_settled(stamp.as_ref())
+        })
     }
 
     pub fn passes(&self) -> &[Pass] {
@@ -145,7 +179,9 @@ impl Gate {
         let open = |place: &&Place| {
             let closed = |pass: &Pass| is_closed(&place.state, pass.tenure.epoch, &pass.end);
             let yields = |pass: &Pass| closed(pass) || is_closed(&place.state, pass.tenure.epoch, &pass.change_over);
-            !pass.held && !closed(pass) && (pass.tenure.overtakes || earlier.iter().all(yields))
+            !pass.held
+                && !closed(pass)
+                && (pass.tenure.overtakes || pass.tenure.overlap.is_some() || earlier.iter().all(yields))
         };
         let position = |Place { state, .. }: &Place| (state.partition, state.passages[index].position);
         self.places.values().filter(open).map(position).collect()
@@ -177,7 +213,14 @@ impl Gate {
         let verdict = end.is_none_or(|end| offset < end).then(|| {
             let declared = pass.tenure.lane.results;
             let stamp = if declared.matching == Match::Header { stamp() } else { None };
-            let verdict = verdict(&pass.tenure.lane, pass.tenure.epoch, stamp.as_ref());
+            let mut verdict = verdict(&pass.tenure.lane, pass.tenure.epoch, stamp.as_ref());
+            match self.twins.as_mut().zip(stamp).filter(|_| verdict == Verdict::Pass) {
+                Some((twins, stamp)) if twins.old == pass.tenure.epoch => twins.delivered.insert(&stamp),
+                Some((twins, stamp)) if twins.new == pass.tenure.epoch && twins.has(&stamp) => {
+                    verdict = Verdict::Discard
+                }
+                _ => {}
+            }
             passage.breaches.unstamped += i64::from(verdict == Verdict::PassUnstamped);
             if let Some(stamp) = stamp.filter(|s| verdict == Verdict::Pass && (0..self.sources).contains(&s.partition))
             {

@@ -141,11 +141,16 @@ impl<'a> Proposal<'a> {
             let held = plan.attempt.as_ref().is_some_and(|attempt| attempt.held);
             // The sink may be waiting for a lane with windows that has died, and it is too late to abort.
             let closing = self.abandons && plan.leaving.iter().any(|leaving| leaving.until.is_some());
+            // The same goes for a lane that has died before it finished its first inputs.
+            let overlaps = plan.serving.overlap.is_some();
             let remedy = match (*state == SwitchState::Stuck, request.supersede) {
-                (_, true) if held || closing => None,
+                (_, true) if held || closing || overlaps => None,
                 (true, true) => None,
                 (true, false) => Some("is stuck. Remove the cause in its notes, or ask again with `supersede`"),
                 (false, true) => Some("is not stuck, so it cannot be superseded. Wait for it, or abort it"),
+                (false, false) if overlaps => {
+                    Some("is unfinished. If its new job has died, ask again with `supersede`")
+                }
                 (false, false) => Some("is unfinished. Wait for it, or abort it"),
             };
             remedy.map_or(Ok(()), |remedy| Err(Refusal::Conflict(format!("switch {id} to {to} {remedy}"))))?;

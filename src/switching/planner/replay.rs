@@ -113,12 +113,20 @@ fn reading(plan: &Plan, wanted: &[Range], loser: Option<&Switch>, facts: &Facts)
         hazards: Vec::new(),
         splits: false,
         expendable: true,
+        inherited: None,
     };
     let Some(tally) = loser.and_then(|switch| switch.tally.clone()) else { return Ok(whole) };
     let ranges: Vec<_> = wanted.iter().filter_map(|range| tally.range(range.partition)).collect();
     Ok(match retention::missing_for(facts, &tally, &ranges)? {
         Some(_) => whole,
-        None => Replay { topic: tally.topic, epoch: tally.epoch, ranges, delivered: tally.delivered, ..whole },
+        None => Replay {
+            topic: tally.topic,
+            epoch: tally.epoch,
+            ranges,
+            delivered: tally.delivered,
+            inherited: tally.inherited,
+            ..whole
+        },
     })
 }
 

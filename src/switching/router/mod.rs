@@ -2,7 +2,8 @@
 //!
 //! Lanes are addressed by their place in [`Router::feeds`]. The first one leads unless it is a shadow, and its cursor
 //! is the *head* of the shared read. Any other lane rides along while it is level with the head and has room; otherwise
-//! it falls behind, and catches up by a read of its own. So does a stateful lead that starts behind.
+//! it falls behind, and catches up by a read of its own. So does a stateful lead that starts behind. A lane on trial
+//! beside the lead never falls behind: the shared read waits for both.
 
 mod level;
 mod place;
@@ -141,7 +142,8 @@ impl Router {
 
     /// Whether the shared read may go on.
     pub fn takes_record(&self) -> bool {
-        self.led && self.room(0) > 0 && !self.syncing
+        let has_room = |(feed, &room): (&Feed, &i64)| room > 0 || feed.feeding == Feeding::Shadow;
+        self.led && self.feeds.iter().zip(&self.room).all(has_room) && !self.syncing
     }
 
     /// Lets a feed have `allowance` unfinished inputs over all partitions.
@@ -167,7 +169,8 @@ impl Router {
             if !(head..=input.offset).contains(&track.cursor.next) || (self.overtaking && feed.may_overtake) {
                 continue;
             }
-            if index == 0 || (self.room[index] > 0 && input.timestamp <= self.levels[index].riding) {
+            if feed.feeding != Feeding::Shadow || (self.room[index] > 0 && input.timestamp <= self.levels[index].riding)
+            {
                 let stamp = place.take(index, feed, self.sequence, input);
                 copies.extend((!feed.lane.direct).then_some((index, stamp)));
                 self.room[index] -= 1;

@@ -129,6 +129,7 @@ fn handing_over(pace: Pace) -> Plan {
         hazards: vec![Hazard::Disorder],
         splits: false,
         expendable: false,
+        inherited: None,
     });
     plan
 }

@@ -7,7 +7,7 @@ pub struct Bug {
     pub wrong: &'static str,
 }
 
-pub const BUGS: [Bug; 14] = [
+pub const BUGS: [Bug; 18] = [
     Bug {
         name: "the fence on the old lane is skipped",
         file: "src/switching/coordinator/cut.rs",
@@ -61,6 +61,30 @@ pub const BUGS: [Bug; 14] = [
         file: "src/switching/router/mod.rs",
         right: " && !self.syncing",
         wrong: "",
+    },
+    Bug {
+        name: "an overlap ends before the old lane has delivered what it alone was fed",
+        file: "src/switching/coordinator/overlap.rs",
+        right: "none if none.is_empty() => Ok(()),",
+        wrong: "_ if true => Ok(()),",
+    },
+    Bug {
+        name: "after an overlap, an end node does not wait for other replicas' partitions",
+        file: "src/switching/gate/twins.rs",
+        right: "self.foreign.is_empty() && ",
+        wrong: "",
+    },
+    Bug {
+        name: "an overlap that is given up keeps its epoch",
+        file: "src/switching/coordinator/overlap.rs",
+        right: "scene.plan.epoch.next()",
+        wrong: "scene.plan.epoch",
+    },
+    Bug {
+        name: "a hand-over forgets what the lane before had delivered in an overlap",
+        file: "src/switching/coordinator/cut.rs",
+        right: "self.scene.plan.inherited(tenure)",
+        wrong: "None",
     },
     Bug {
         name: "the later of two rival proposals wins",
