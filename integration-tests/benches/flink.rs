@@ -3,12 +3,11 @@
 //!
 //! `cargo bench --workspace --bench flink`. Add `-- map` or `-- windows` for one kind of job.
 
-use std::collections::HashMap;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineRig, Work};
-use integration_tests::{kafka, measure, until};
+use integration_tests::{kafka, measure, pauses};
 use laneswitch::testing::Tap;
 use serde_json::json;
 
@@ -61,15 +60,5 @@ fn compare(work: Work) {
 fn longest_pause(tap: &Tap, event: impl FnOnce()) -> f64 {
     let began = Instant::now();
     event();
-    let ended = Instant::now();
-    until("a sink partition gets no more results", || {
-        sleep(Duration::from_millis(100));
-        let arrivals = tap.arrivals();
-        let since = || arrivals.iter().rev().take_while(|arrival| arrival.at > ended);
-        (0..EngineRig::PARTITIONS).all(|partition| since().any(|arrival| arrival.partition == partition))
-    });
-    let mut latest = HashMap::new();
-    let pauses = tap.arrivals().into_iter().filter_map(|next| Some((latest.insert(next.partition, next.at)?, next.at)));
-    let overlapping = pauses.filter(|&(from, to)| from < ended && to > began);
-    overlapping.map(|(from, to)| (to - from).as_secs_f64()).fold(0.0, f64::max)
+    pauses::longest_since(tap, EngineRig::PARTITIONS, began).as_secs_f64()
 }

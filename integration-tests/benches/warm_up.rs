@@ -100,8 +100,8 @@ fn fill_and_copy(rig: &Rig) -> f64 {
     kafka::write(&source, order.map(record));
     let (name, copy) = (rig.named("bare"), rig.named("bare.sink"));
     kafka::create(&copy, PARTITIONS, &[]);
-    let process = bare::Process::start_on(&name, &source);
-    let rate = measure::hop(process.pid(), &name, &source, &copy, HISTORY).rate;
+    let process = bare::Hop::new(&name, &source, &copy).start();
+    let rate = measure::follow(process.pid(), &name, &source, &copy, HISTORY).rate;
     drop(process);
     kafka::cluster().delete(&[&copy]).unwrap();
     rate

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -68,25 +69,49 @@ pub struct EngineJob {
 impl EngineJob {
     /// Reads `STEM.in` as the group `STEM.job`, and writes `STEM.out`. Returns before the job is ready.
     pub fn start(engine: Engine, work: Work, lane: &str, stem: &str) -> Self {
-        Self::start_on(engine, work, lane, stem, &format!("{stem}.in"))
+        Self::start_with(engine, work, lane, stem, &[])
     }
 
-    /// The same, with another topic to read.
-    pub fn start_on(engine: Engine, work: Work, lane: &str, stem: &str, input: &str) -> Self {
+    /// The same with more arguments, which override those: `input`, `output`, or for Flink a `savepoint`.
+    pub fn start_with(engine: Engine, work: Work, lane: &str, stem: &str, more: &[(&str, String)]) -> Self {
         assert!((engine, work) != (Engine::FlinkSql, Work::Count), "there is no running count in Flink SQL");
+        let mut arguments = work.arguments();
+        arguments.extend([("input", "in"), ("group", "job"), ("output", "out")].map(|(key, end)| format!("{key}={stem}.{end}")));
+        arguments.push(format!("lane={lane}"));
+        arguments.extend(more.iter().map(|(key, value)| format!("{key}={value}")));
+        Self::launch(engine, &JVM_FLAGS, format!("the {engine:?} job of {stem}"), arguments)
+    }
+
+    /// Kafka Streams as a peer in a benchmark, on a JVM with its full compiler. It copies each record to the partition
+    /// that its key names.
+    pub fn pass_through(group: &str, from: &str, to: &str, settings: &[(&str, &str)]) -> Self {
+        let own = [("work", "copy"), ("lane", "peer"), ("group", group), ("input", from), ("output", to)];
+        let settings = settings.iter().map(|(key, value)| format!("set.{key}={value}"));
+        let arguments = own.iter().map(|(key, value)| format!("{key}={value}")).chain(settings).collect();
+        Self::launch(Engine::Streams, &["-Xmx1g", "-XX:+UseParallelGC"], format!("the copy of {from}"), arguments)
+    }
+
+    fn launch(engine: Engine, flags: &[&str], name: String, arguments: Vec<String>) -> Self {
         let folder = TempDir::new().unwrap();
-        let mut command = engine.command(folder.path());
-        command.args(work.arguments()).args([
-            format!("brokers={}", kafka::address()),
-            format!("input={input}"),
-            format!("group={stem}.job"),
-            format!("output={stem}.out"),
-            format!("lane={lane}"),
-            format!("state={}", folder.path().join("state").display()),
-        ]);
+        let mut command = engine.command(flags, folder.path());
+        command.args(arguments).arg(format!("brokers={}", kafka::address()));
+        command.arg(format!("state={}", folder.path().join("state").display()));
         command.stdin(Stdio::piped()).stderr(File::create(folder.path().join("log")).unwrap());
         let process = spawn(&mut command, folder.path());
-        EngineJob { name: format!("the {engine:?} job of {stem}"), command, process, folder }
+        EngineJob { name, command, process, folder }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Has a Flink job take a savepoint, and stop with it if asked. Gives its address.
+    #[track_caller]
+    pub fn savepoint(&mut self, stop: bool) -> String {
+        let order = if stop { "stop" } else { "savepoint" };
+        writeln!(self.process.stdin.as_ref().unwrap(), "{order}").unwrap();
+        let address = |line: &str| Some(line.strip_prefix(order)?.trim().to_string());
+        eventually(|| self.read("stdout").lines().find_map(address).ok_or(format!("{} has no savepoint", self.name)))
     }
 
     /// Returns once Flink has completed a checkpoint, or Kafka Streams has restored its tasks.
@@ -161,7 +186,8 @@ impl EngineRig {
     pub fn start(&mut self, replicas: usize, rate: u32) {
         (0..replicas).for_each(|_| self.rig.add_replica());
         for (&lane, &(engine, work)) in &self.lanes {
-            let job = EngineJob::start_on(engine, work, lane, &self.rig.named(lane), &self.rig.input_of(lane));
+            let input = [("input", self.rig.input_of(lane))];
+            let job = EngineJob::start_with(engine, work, lane, &self.rig.named(lane), &input);
             self.jobs.insert(lane, job);
         }
         self.jobs.values_mut().for_each(EngineJob::await_ready);
@@ -190,7 +216,7 @@ impl Engine {
     }
 
     /// Both engines unpack libraries, which a killed JVM leaves behind, so `scratch` is its temporary folder.
-    fn command(self, scratch: &Path) -> Command {
+    fn command(self, flags: &[&str], scratch: &Path) -> Command {
         let module = match self {
             Engine::Flink | Engine::FlinkSql => "flink",
             Engine::Streams => "streams",
@@ -198,7 +224,7 @@ impl Engine {
         let target = PROJECT.join(module).join("target");
         let libraries = fs::read_to_string(target.join("classpath")).unwrap();
         let mut java = Command::new("java");
-        java.args(JVM_FLAGS).arg(format!("-Djava.io.tmpdir={}", scratch.display()));
+        java.args(flags).arg(format!("-Djava.io.tmpdir={}", scratch.display()));
         java.arg("-cp").arg(format!("{}:{libraries}", target.join("classes").display()));
         java.arg(format!("jobs.{module}.Main")).args((self == Engine::FlinkSql).then_some("sql=true"));
         java

@@ -10,6 +10,7 @@ pub mod event_time;
 pub mod kafka;
 pub mod measure;
 pub mod member;
+pub mod pauses;
 pub mod proxy;
 pub mod registry;
 mod replica;

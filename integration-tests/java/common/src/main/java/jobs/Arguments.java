@@ -3,8 +3,10 @@ package jobs;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
-/** A job's command line: words of the form {@code name=value}. */
+/** A job's command line: words of the form {@code name=value}. Of two with one name, the later counts. */
 public final class Arguments {
     private final Map<String, String> values = new HashMap<>();
 
@@ -24,6 +26,17 @@ public final class Arguments {
             throw new IllegalArgumentException("the argument " + name + " is missing");
         }
         return value;
+    }
+
+    public Optional<String> optional(String name) {
+        return Optional.ofNullable(values.get(name));
+    }
+
+    /** Those whose names start with the prefix, without it. */
+    public Map<String, String> under(String prefix) {
+        return values.keySet().stream()
+            .filter(name -> name.startsWith(prefix))
+            .collect(Collectors.toMap(name -> name.substring(prefix.length()), values::get));
     }
 
     public Duration millis(String name) {

@@ -12,6 +12,7 @@ import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Runs one exactly-once Flink job on a mini cluster in this JVM, from its latest checkpoint if it has one. */
@@ -24,12 +25,19 @@ public final class Main {
         Checkpoints checkpoints = new Checkpoints(new File(arguments.text("state")));
         var restored = checkpoints.latest();
         Configuration settings = settings(checkpoints);
-        restored.ifPresent(folder -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, folder.toURI().toString()));
+        restored.map(folder -> folder.toURI().toString())
+            .or(() -> arguments.optional("savepoint"))
+            .ifPresent(address -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, address));
 
         var environment = StreamExecutionEnvironment.getExecutionEnvironment(settings);
         JobClient job = arguments.flag("sql")
             ? SqlJobs.submit(environment, arguments)
             : DataStreamJobs.submit(environment, arguments);
+
+        String savepoints = new File(arguments.text("state") + "-savepoints").toURI().toString();
+        Launcher.takeOrders(order -> (order.equals("stop")
+            ? job.stopWithSavepoint(false, savepoints, SavepointFormatType.CANONICAL)
+            : job.triggerSavepoint(savepoints, SavepointFormatType.CANONICAL)).join());
 
         // A job counts as running before its tasks do. A checkpoint needs them all.
         var result = job.getJobExecutionResult();
@@ -40,6 +48,8 @@ public final class Main {
             Launcher.reportReady();
         }
         result.get();
+        // A job that was stopped may have yet to report its savepoint.
+        Thread.currentThread().join();
     }
 
     private static Configuration settings(Checkpoints checkpoints) {

@@ -39,6 +39,7 @@ public final class Main {
         settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 0);
         // A static member takes over from its killed predecessor without waiting for that one's session to expire.
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), "only");
+        settings.putAll(arguments.under("set."));
         return settings;
     }
 }

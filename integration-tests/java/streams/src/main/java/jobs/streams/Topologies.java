@@ -25,6 +25,9 @@ final class Topologies {
     private Topologies() {}
 
     static Topology build(Arguments arguments) {
+        if (arguments.text("work").equals("copy")) {
+            return copy(arguments);
+        }
         StreamsBuilder builder = new StreamsBuilder();
         var inputs = builder.stream(arguments.text("input"), Consumed.with(Serdes.String(), Serdes.ByteArray()));
         Results results = new Results(arguments.text("lane"));
@@ -41,6 +44,16 @@ final class Topologies {
             }
             default -> throw new IllegalArgumentException("no such work: " + arguments.text("work"));
         }
+        return builder.build();
+    }
+
+    /** A pass-through that decodes nothing. Each key is the number of its record's partition. */
+    @SuppressWarnings("removal") // The partitioner's only abstract method is the deprecated one.
+    private static Topology copy(Arguments arguments) {
+        StreamsBuilder builder = new StreamsBuilder();
+        builder.stream(arguments.text("input"), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
+            .to(arguments.text("output"), Produced.with(Serdes.ByteArray(), Serdes.ByteArray(),
+                (topic, key, value, partitions) -> Optional.of(Set.of((int) ByteBuffer.wrap(key).getShort()))));
         return builder.build();
     }
 
