@@ -56,7 +56,8 @@ fn bare_copy(records: i64) -> Duration {
     let rig = Rig::new(PARTITIONS, stamped(), stamped());
     measure::fill(&rig.named("source"), records);
     kafka::create(&rig.named("sink"), PARTITIONS, &[]);
-    let (began, process) = (Instant::now(), bare::Hop::new(&rig.name, &rig.named("source"), &rig.named("sink")).start());
+    let (began, process) =
+        (Instant::now(), bare::Hop::new(&rig.name, &rig.named("source"), &rig.named("sink")).start());
     until("the copy does not end", || measure::copied(&rig.name, &rig.named("source")) >= records);
     let took = began.elapsed();
     drop(process);

@@ -68,7 +68,8 @@ impl<'a> Hop<'a> {
         all.add_partition_range(self.from, 0, partitions as i32 - 1);
         all.set_all_offsets(Offset::Beginning).unwrap();
         consumer.assign(&all).unwrap();
-        let (mut native, interval) = (Native::new(&consumer, &producer, self.to), Duration::from_millis(self.commit_ms));
+        let (mut native, interval) =
+            (Native::new(&consumer, &producer, self.to), Duration::from_millis(self.commit_ms));
         loop {
             while !native.take(500) {}
             if self.transactional {
@@ -149,7 +150,8 @@ impl Native {
     }
 
     fn copy(&mut self) {
-        let memory = |ptr: *mut c_void, size| Value { mem: rd::rd_kafka_vu_s__bindgen_ty_1__bindgen_ty_1 { ptr, size } };
+        let memory =
+            |ptr: *mut c_void, size| Value { mem: rd::rd_kafka_vu_s__bindgen_ty_1__bindgen_ty_1 { ptr, size } };
         for taken in std::mem::take(&mut self.taken) {
             // SAFETY: the message is ours until it is destroyed, and its headers go to the producer.
             unsafe {

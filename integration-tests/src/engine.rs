@@ -76,7 +76,9 @@ impl EngineJob {
     pub fn start_with(engine: Engine, work: Work, lane: &str, stem: &str, more: &[(&str, String)]) -> Self {
         assert!((engine, work) != (Engine::FlinkSql, Work::Count), "there is no running count in Flink SQL");
         let mut arguments = work.arguments();
-        arguments.extend([("input", "in"), ("group", "job"), ("output", "out")].map(|(key, end)| format!("{key}={stem}.{end}")));
+        arguments.extend(
+            [("input", "in"), ("group", "job"), ("output", "out")].map(|(key, end)| format!("{key}={stem}.{end}")),
+        );
         arguments.push(format!("lane={lane}"));
         arguments.extend(more.iter().map(|(key, value)| format!("{key}={value}")));
         Self::launch(engine, &JVM_FLAGS, format!("the {engine:?} job of {stem}"), arguments)

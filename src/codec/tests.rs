@@ -183,11 +183,6 @@ fn version_3_of_the_plan_opens_whole() {
     plan.serving.overlap = Some(Overlap { epoch: Epoch(1), from: vec![LaneOffset(30), LaneOffset(5)], local: true });
     plan.replays[0].inherited = plan.inherited(&plan.serving);
     plan.attempt.iter_mut().for_each(|attempt| attempt.stage = Stage::Overlap);
-    std::fs::write(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/src/codec/golden/plan.v3.bin"),
-        control::encode_plan(&plan).unwrap(),
-    )
-    .unwrap(); // ONCE
     assert_golden("plan.v3.bin", plan, control::encode_plan, control::decode_plan);
 }
 

@@ -7,6 +7,7 @@
 mod client;
 mod cluster;
 mod connection;
+mod deliveries;
 mod disconnections;
 mod membership;
 #[allow(unsafe_code)]
@@ -35,13 +36,14 @@ use std::time::Duration;
 
 pub use cluster::{Cluster, TopicSpec};
 pub use connection::Connection;
+pub use deliveries::Target;
 pub use membership::{Membership, Rebalance, Tenancy};
 pub use nudger::Nudger;
 pub use offsets::{Committed, Watermark};
 pub use reader::{Event, Reader};
 pub use record::{CAUSE_HEADER, LANE_HEADER, Record, STAMP_HEADER};
 pub use snapshot::Snapshot;
-pub use writer::{Commit, Target, Writer, Written};
+pub use writer::{Commit, Writer, Written};
 
 use crate::model::Partition;
 

@@ -1,32 +1,20 @@
 //! Copies records, and commits them together with the offsets that they were read at.
 
-use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
-use std::ops::RangeInclusive;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use rdkafka::bindings::{self as rd, rd_kafka_vtype_t as Kind, rd_kafka_vu_s__bindgen_ty_1 as Value};
-use rdkafka::message::{DeliveryResult, Message};
-use rdkafka::producer::{Producer, ProducerContext, ThreadedProducer};
+use rdkafka::producer::{Producer, ThreadedProducer};
 use rdkafka::types::RDKafkaErrorCode;
-use rdkafka::{ClientContext, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Client;
-use super::connection::Log;
+use super::deliveries::{Deliveries, Failure, TARGET_BITS, Target};
 use super::disconnections::Disconnections;
 use super::native::{self, Owned};
 use super::{BadRecord, CALL_TIMEOUT, Connection, KafkaError, Record, Tenancy, transaction};
 use crate::model::Partition;
 use crate::sync::lock;
-
-/// A record's tag holds its target in the low bits, and above them the offset that it was read at.
-const TARGET_BITS: u32 = 8;
-const _: () = assert!(usize::BITS >= 64, "a record's tag needs 64 bits");
-
-/// A topic that a writer knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Target(usize);
 
 /// The last record that reached a partition.
 pub struct Written {
@@ -44,80 +32,25 @@ pub struct Commit {
 
 /// After any error it must be abandoned.
 pub struct Writer {
-    // The handles must be dropped before the producer.
-    targets: Vec<(String, Owned<rd::rd_kafka_topic_t>)>,
-    producer: Client<ThreadedProducer<Deliveries>>,
+    targets: Vec<String>,
+    /// The first one writes. A broker refuses a transaction while it still writes the markers of the last one with that
+    /// id, and librdkafka then waits for 20 ms. So transactional ones take turns.
+    pens: Vec<Pen>,
     transactional: bool,
     open: bool,
 }
 
-#[derive(Default)]
-struct Deliveries {
-    log: Log,
-    disconnections: Disconnections,
-    reports: Mutex<Reports>,
+struct Pen {
+    // The handles must be dropped before the producer.
+    handles: Vec<Owned<rd::rd_kafka_topic_t>>,
+    producer: Client<ThreadedProducer<Deliveries>>,
 }
 
-#[derive(Default)]
-struct Reports {
-    written: BTreeMap<(Target, Partition), i64>,
-    failure: Option<Failure>,
-}
-
-#[derive(Clone)]
-struct Failure {
-    place: (Target, Partition),
-    origins: RangeInclusive<i64>,
-    code: RDKafkaErrorCode,
-}
-
-impl ClientContext for Deliveries {
-    fn log(&self, level: rdkafka::config::RDKafkaLogLevel, facility: &str, message: &str) {
-        if self.disconnections.handle_log(level, facility, message) {
-            self.log.log(level, facility, message);
-        }
-    }
-
-    fn error(&self, error: rdkafka::error::KafkaError, reason: &str) {
-        self.log.error(error, reason);
-    }
-}
-
-impl ProducerContext for Deliveries {
-    type DeliveryOpaque = usize;
-
-    fn delivery(&self, result: &DeliveryResult<'_>, tag: usize) {
-        let (target, origin) = (Target(tag % (1 << TARGET_BITS)), (tag >> TARGET_BITS) as i64);
-        let mut reports = lock(&self.reports);
-        let (code, partition) = match result {
-            Ok(message) if message.offset() >= 0 => {
-                let last = reports.written.entry((target, message.partition())).or_default();
-                *last = message.offset().max(*last);
-                return;
-            }
-            // A retry that the broker had seen before can come back without an offset, and a fence needs one.
-            Ok(message) => (RDKafkaErrorCode::NoOffset, message.partition()),
-            Err((error, message)) => {
-                (error.rdkafka_error_code().unwrap_or(RDKafkaErrorCode::Fail), message.partition())
-            }
-        };
-        // One failure purges all that is queued, and those records may be reported first.
-        let purged = |code| matches!(code, RDKafkaErrorCode::PurgeQueue | RDKafkaErrorCode::PurgeInflight);
-        match &mut reports.failure {
-            Some(first) if (first.place, first.code) == ((target, partition), code) => {
-                first.origins = origin.min(*first.origins.start())..=origin.max(*first.origins.end());
-            }
-            Some(first) if !purged(first.code) || purged(code) => {}
-            first => *first = Some(Failure { place: (target, partition), origins: origin..=origin, code }),
-        }
-    }
-}
-
-impl Writer {
-    /// With an id it is transactional, and aborts whatever the last writer with that id left open.
-    pub fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
+impl Pen {
+    fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
+        let linger = crate::sync::knob("LINGER", 2).to_string();
         let mut tuning = vec![
-            ("linger.ms", "2"),
+            ("linger.ms", linger.as_str()),
             ("batch.size", "262144"),
             // So that the topic's own limit decides what is too large.
             ("message.max.bytes", "33554432"),
@@ -143,22 +76,44 @@ impl Writer {
         if transactional_id.is_some() {
             producer.init_transactions(CALL_TIMEOUT).map_err(|error| KafkaError::of("start transactions", error))?;
         }
-        Ok(Writer { targets: Vec::new(), producer, transactional: transactional_id.is_some(), open: false })
+        Ok(Pen { handles: Vec::new(), producer })
+    }
+}
+
+impl Writer {
+    /// With an id it is transactional, and aborts whatever the last writer with that id left open. It also takes the id
+    /// that ends in `.2`.
+    pub fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
+        let second = transactional_id.map(|id| format!("{id}.2")).filter(|_| crate::sync::knob("PENS", 2) == 2);
+        let pens = std::thread::scope(|scope| {
+            let second = second.as_deref().map(|id| scope.spawn(move || Pen::new(connection, Some(id))));
+            let first = Pen::new(connection, transactional_id);
+            let second = second.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            [first].into_iter().chain(second).collect::<Result<_, _>>()
+        })?;
+        Ok(Writer { targets: Vec::new(), pens, transactional: transactional_id.is_some(), open: false })
+    }
+
+    fn producer(&self) -> &ThreadedProducer<Deliveries> {
+        &self.pens[0].producer
     }
 
     fn client(&self) -> *mut rd::rd_kafka_t {
-        self.producer.client().native_ptr()
+        self.producer().client().native_ptr()
     }
 
     pub fn target(&mut self, topic: &str) -> Result<Target, KafkaError> {
-        if let Some(known) = self.targets.iter().position(|(name, _)| name == topic) {
+        if let Some(known) = self.targets.iter().position(|name| name == topic) {
             return Ok(Target(known));
         }
         if self.targets.len() == 1 << TARGET_BITS {
             return Err(KafkaError::failed(format!("write to {topic}"), "this producer has served too many topics"));
         }
-        // SAFETY: the handle is dropped before the producer.
-        self.targets.push((topic.into(), unsafe { native::topic(self.client(), topic) }?));
+        for Pen { handles, producer } in &mut self.pens {
+            // SAFETY: the handle is dropped before the producer.
+            handles.push(unsafe { native::topic(producer.client().native_ptr(), topic) }?);
+        }
+        self.targets.push(topic.into());
         Ok(Target(self.targets.len() - 1))
     }
 
@@ -169,7 +124,7 @@ impl Writer {
 
     fn begin(&mut self) -> Result<(), KafkaError> {
         if !std::mem::replace(&mut self.open, true) && self.transactional {
-            self.producer.begin_transaction().map_err(|error| KafkaError::of("begin a transaction", error))?;
+            self.producer().begin_transaction().map_err(|error| KafkaError::of("begin a transaction", error))?;
         }
         Ok(())
     }
@@ -186,7 +141,7 @@ impl Writer {
         };
         let tag = (record.offset() as usize) << TARGET_BITS | target.0;
         let fields = [
-            (Kind::RD_KAFKA_VTYPE_RKT, Value { rkt: self.targets[target.0].1.ptr() }),
+            (Kind::RD_KAFKA_VTYPE_RKT, Value { rkt: self.pens[0].handles[target.0].ptr() }),
             (Kind::RD_KAFKA_VTYPE_PARTITION, Value { i32_: record.partition() }),
             (Kind::RD_KAFKA_VTYPE_MSGFLAGS, Value { i: rd::RD_KAFKA_MSG_F_COPY }),
             (Kind::RD_KAFKA_VTYPE_KEY, memory(record.key())),
@@ -219,12 +174,13 @@ impl Writer {
     fn drain(&self, timeout: Duration) -> Result<(), KafkaError> {
         // SAFETY: the client is live. The producer's own thread serves the reports that this waits for.
         let code = RDKafkaErrorCode::from(unsafe { rd::rd_kafka_flush(self.client(), native::millis(timeout)) });
-        match lock(&self.producer.context().reports).failure.clone() {
+        match lock(&self.producer().context().reports).failure.clone() {
             Some(failure) => Err(self.unwritten(failure)),
             None if code == RDKafkaErrorCode::NoError => Ok(()),
-            None => {
-                Err(KafkaError::failed("write", self.producer.context().log.last_failure().unwrap_or(code.to_string())))
-            }
+            None => Err(KafkaError::failed(
+                "write",
+                self.producer().context().log.last_failure().unwrap_or(code.to_string()),
+            )),
         }
     }
 
@@ -242,16 +198,21 @@ impl Writer {
             }
             _ => (None, ""),
         };
-        let topic = self.targets[target.0].0.clone();
-        let purged_for = self.producer.context().log.last_failure().filter(|_| code == RDKafkaErrorCode::PurgeQueue);
+        let topic = self.targets[target.0].clone();
+        let purged_for = self.producer().context().log.last_failure().filter(|_| code == RDKafkaErrorCode::PurgeQueue);
         let cause = purged_for.unwrap_or_else(|| format!("{code}{remedy}"));
         KafkaError::Unwritten { topic, partition, origins, cause, bad_record }
+    }
+
+    /// Sends what has been copied without waiting for a batch to fill, and waits until it is in the log.
+    pub fn push(&self) -> Result<(), KafkaError> {
+        if self.producer().in_flight_count() > 0 { self.drain(CALL_TIMEOUT) } else { Ok(()) }
     }
 
     /// Waits until all that was copied is in the log, and says where it went.
     pub fn flush(&mut self) -> Result<Vec<Written>, KafkaError> {
         self.drain(CALL_TIMEOUT)?;
-        let written = std::mem::take(&mut lock(&self.producer.context().reports).written);
+        let written = std::mem::take(&mut lock(&self.producer().context().reports).written);
         Ok(written.into_iter().map(|((target, partition), offset)| Written { target, partition, offset }).collect())
     }
 
@@ -265,17 +226,18 @@ impl Writer {
         }
         if self.transactional {
             self.begin()?;
-            self.producer.context().disconnections.forget();
-            let sent = transaction::add_offsets(&self.producer, offsets, tenancy.metadata());
+            self.producer().context().disconnections.forget();
+            let sent = transaction::add_offsets(self.producer(), offsets, tenancy.metadata());
             sent.map_err(super::membership::commit_error)?;
             // SAFETY: the client is live, and the error is ours.
             unsafe { native::outcome(rd::rd_kafka_commit_transaction(self.client(), native::millis(CALL_TIMEOUT))) }
                 .map_err(|failure| KafkaError::failed("commit a transaction", failure.text))?;
-            self.producer.context().disconnections.require_none(|| self.producer.in_flight_count() > 0)?;
+            self.producer().context().disconnections.require_none(|| self.producer().in_flight_count() > 0)?;
         } else {
             tenancy.commit(&offsets)?;
         }
         self.open = false;
+        self.pens.rotate_left(1);
         Ok(())
     }
 

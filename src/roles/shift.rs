@@ -11,7 +11,7 @@ use super::suspects::Suspects;
 use super::{RoleError, soundness};
 use crate::codec::CodecError;
 use crate::kafka::{Commit, Committed, Tenancy, Writer, Written};
-use crate::model::{Partition, Plan, Presence};
+use crate::model::{Delivery, Partition, Plan, Presence};
 use crate::switching::Change;
 
 /// How long a reader's long poll lasts, and so how long a change-over can wait for the new lane's first fetch.
@@ -23,6 +23,8 @@ pub const BATCH: usize = 1000;
 const TRICKLE: Duration = Duration::from_millis(10);
 /// ...and no less often than this.
 const FLOOD: Duration = Duration::from_millis(100);
+/// How often progress is told during a switch.
+const ACKNOWLEDGING: Duration = Duration::from_millis(25);
 /// For progress that nobody waits for.
 const LEISURE: Duration = Duration::from_millis(250);
 /// Kafka expires offsets that are not committed again, after a minute at the earliest.
@@ -142,7 +144,18 @@ impl<R: Role> Shift<R> {
             self.apply(pipeline, tenancy, writer)?;
         }
         let (switching, settings) = (self.plan.attempt.is_some(), pipeline.settings());
-        let (shortest, longest) = settings.commit_interval.map_or((TRICKLE, FLOOD), |interval| (interval, interval));
+        let once = pipeline.delivery == Delivery::ExactlyOnce;
+        // Without transactions, readers do not wait for a commit. Only a switch does.
+        static T: std::sync::LazyLock<Duration> =
+            std::sync::LazyLock::new(|| Duration::from_millis(crate::sync::knob("TRICKLE", 10)));
+        let soonest = if once {
+            *T
+        } else if switching {
+            ACKNOWLEDGING
+        } else {
+            FLOOD
+        };
+        let (shortest, longest) = settings.commit_interval.map_or((soonest, FLOOD), |interval| (interval, interval));
         let mut wait = Duration::from_millis(if switching { 4 } else { 50 });
         if self.role.change() == Change::Records {
             wait = wait.min(shortest.saturating_sub(self.committed.elapsed()).max(Duration::from_millis(1)));
@@ -167,11 +180,13 @@ impl<R: Role> Shift<R> {
         };
         if due {
             self.commit(pipeline, tenancy, writer)?;
+        } else if !once && pumped == Pumped::Drained {
+            writer.push()?;
         }
         if !writer.is_open() {
             suspects.handle_committed();
         }
-        let stale = self.acknowledged.elapsed() >= if switching { Duration::from_millis(25) } else { LEISURE };
+        let stale = self.acknowledged.elapsed() >= if switching { ACKNOWLEDGING } else { LEISURE };
         if self.role.change() == Change::None && (stale || change == Change::Urgent) {
             self.acknowledge(pipeline);
         }

@@ -49,7 +49,8 @@ pub fn backlog() -> Report {
 }
 
 pub fn replicas() -> Report {
-    let columns = ["least share of records, %", "most share of records, %", "least µs of CPU each", "most µs of CPU each"];
+    let columns =
+        ["least share of records, %", "most share of records, %", "least µs of CPU each", "most µs of CPU each"];
     Report::new("What each replica does of one hop over 8 partitions", &columns).repeat(|report| {
         for count in [1, 2, 4] {
             report.add(&format!("{count} at work"), &shares(count));

@@ -42,7 +42,9 @@ fn ends(rig: &Rig) -> [String; 2] {
 fn bare(commit_ms: u64, transactional: bool) -> [f64; 3] {
     let mut running = Vec::new();
     let start = |rig: &mut Rig| {
-        running.extend(hops(rig).map(|[group, from, to]| Hop { commit_ms, transactional, ..Hop::new(&group, &from, &to) }.start()));
+        running.extend(
+            hops(rig).map(|[group, from, to]| Hop { commit_ms, transactional, ..Hop::new(&group, &from, &to) }.start()),
+        );
         (running.iter().map(|process| process.pid()).collect(), ends(rig))
     };
     around_job(start, 0)
@@ -94,7 +96,9 @@ fn time(from: &str, to: &str, untimed: u32, pids: &[u32]) -> [f64; 3] {
             before = if number == untimed { cpu() } else { before };
             let partition = number as i32 % PARTITIONS;
             let value = Some(format!("{number:050}{:050}", began.elapsed().as_micros()).into());
-            producer.send(from, &Message { partition, key: Some(measure::key(partition)), value, ..Message::default() }).unwrap();
+            producer
+                .send(from, &Message { partition, key: Some(measure::key(partition)), value, ..Message::default() })
+                .unwrap();
         }
         (cpu() - before) * 1e5 / f64::from(RECORDS)
     };
@@ -102,7 +106,8 @@ fn time(from: &str, to: &str, untimed: u32, pids: &[u32]) -> [f64; 3] {
         let (sender, mut next, mut latencies) = (scope.spawn(send), Vec::from_iter(0..PARTITIONS as u32), Vec::new());
         for _ in 0..count {
             let record = reader.poll(Duration::from_secs(30)).expect("a record is lost");
-            let (arrived, value) = (began.elapsed().as_micros() as f64, String::from_utf8(record.value.unwrap()).unwrap());
+            let (arrived, value) =
+                (began.elapsed().as_micros() as f64, String::from_utf8(record.value.unwrap()).unwrap());
             let (number, sent): (u32, f64) = (value[..50].parse().unwrap(), value[50..].parse().unwrap());
             let due = &mut next[record.partition as usize];
             assert_eq!(std::mem::replace(due, number + PARTITIONS as u32), number, "the next record of {to}");

@@ -36,7 +36,8 @@ pub fn draw(case: &str, report: &Report) -> PathBuf {
         let x = |figure: f64| left + (figure / widest * f64::from(PANEL_PX - 60)) as i32;
         page.draw_text(title, &text(HPos::Left), (left, HEAD_PX as i32 / 2)).unwrap();
         for (row, ((name, _), Spread { least, median, most })) in report.rows.iter().zip(spreads).enumerate() {
-            let (y, colour) = (middle(row), if PEER_NAMES.iter().any(|peer| name.starts_with(peer)) { PEERS } else { OURS });
+            let (y, colour) =
+                (middle(row), if PEER_NAMES.iter().any(|peer| name.starts_with(peer)) { PEERS } else { OURS });
             page.draw(&Rectangle::new([(left, y - 8), (x(median).max(left + 1), y + 8)], colour.filled())).unwrap();
             page.draw(&PathElement::new([(x(least), y), (x(most), y)], BLACK)).unwrap();
             page.draw_text(&number(median), &text(HPos::Left), (x(most) + 6, y)).unwrap();

@@ -18,16 +18,22 @@ const CALM: Duration = Duration::from_secs(5);
 pub fn flink() -> Report {
     let title = "Replacing a Flink job that checkpoints every second, at 1,000 records/s";
     Report::new(title, &["longest pause, s", "duplicates"]).repeat(|report| {
-        report.add("Flink, no change", &directly(|_, _| {
-            sleep(CALM);
-            None
-        }));
+        report.add(
+            "Flink, no change",
+            &directly(|_, _| {
+                sleep(CALM);
+                None
+            }),
+        );
         report.add("Flink, stop with a savepoint, restart", &directly(|old, start| Some(start(&old.savepoint(true)))));
-        report.add("Flink, side by side", &directly(|old, start| {
-            let new = start(&old.savepoint(false));
-            old.savepoint(true);
-            Some(new)
-        }));
+        report.add(
+            "Flink, side by side",
+            &directly(|old, start| {
+                let new = start(&old.savepoint(false));
+                old.savepoint(true);
+                Some(new)
+            }),
+        );
         report.add("laneswitch", &with_laneswitch());
     })
 }
@@ -50,7 +56,8 @@ fn directly(replace: impl FnOnce(&mut EngineJob, Start) -> Option<EngineJob>) ->
     };
     let (mut old, mut new) = (start("blue", &[]), None);
     rig.start_load(PARTITIONS, RATE);
-    let pause = pause(&rig, || new = replace(&mut old, &|savepoint| start("green", &[("savepoint", savepoint.into())])));
+    let pause =
+        pause(&rig, || new = replace(&mut old, &|savepoint| start("green", &[("savepoint", savepoint.into())])));
     [pause, duplicates(rig)]
 }
 

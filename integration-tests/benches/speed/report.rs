@@ -51,7 +51,11 @@ impl Report {
 impl Spread {
     pub fn of(figures: &[f64]) -> Self {
         let all = || figures.iter().copied();
-        Spread { least: all().fold(f64::MAX, f64::min), median: measure::median(all()), most: all().fold(0.0, f64::max) }
+        Spread {
+            least: all().fold(f64::MAX, f64::min),
+            median: measure::median(all()),
+            most: all().fold(0.0, f64::max),
+        }
     }
 }
 

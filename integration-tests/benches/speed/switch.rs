@@ -49,7 +49,9 @@ fn pauses_of(delivery: &str, variant: &str) -> [f64; 4] {
     rig.require_clean(SWITCHES);
     rig.delete();
     let typical = |spells: &[_], wanted: fn(&&Pause) -> bool| {
-        measure::median(spells.iter().map(|spell| pauses::longest(all.iter().filter(wanted), spell).as_secs_f64() * 1e3))
+        measure::median(
+            spells.iter().map(|spell| pauses::longest(all.iter().filter(wanted), spell).as_secs_f64() * 1e3),
+        )
     };
     let (calm, during) = (typical(&calm, |_| true), typical(&switching, |_| true));
     [calm, during, during / calm, typical(&switching, |pause| pause.changes_lane)]

@@ -15,6 +15,7 @@ mod fields;
 mod flow;
 mod nudges;
 mod openapi;
+mod overlap;
 mod overload;
 mod poison;
 mod raw_producer;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::vigil::Vigil;
 use super::{Memory, Try};
-use crate::model::{FeedAck, Lane, LaneOffset, Ledger, Plan, Sequence, SourceOffset, Stage, Stop, Time, WarmUp};
+use crate::model::{FeedAck, Lane, Ledger, Plan, Sequence, SourceOffset, Stage, Stop, Time, WarmUp};
 use crate::switching::continuity::{self, Continuity};
 use crate::switching::facts::Flow;
 use crate::switching::relay::Relay;

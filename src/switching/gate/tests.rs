@@ -1,7 +1,7 @@
 //! The gate, given results by hand. Blue is pass 0, and green is pass 1 and starts at 10.
 
 use super::*;
-use crate::model::{Breaches, Stage, StampKind};
+use crate::model::{Breaches, Overlap, Stage, StampKind, Stop};
 use crate::switching::samples::{self, stamp};
 
 fn gate(plan: &Plan) -> Gate {
@@ -113,4 +113,49 @@ fn each_lane_passes_its_own_windows_and_the_old_one_is_still_read_after_the_chan
     assert_eq!([judge(&mut gate, 1, 10, 5000), judge(&mut gate, 0, 4, 4000)], [Verdict::Discard, Verdict::Pass]);
     assert_eq!([judge(&mut gate, 1, 11, 6000), judge(&mut gate, 0, 7, 5000)], [Verdict::Pass, Verdict::PassLate]);
     assert_eq!(gate.acknowledgements()[0].passages[0].late, Some(Range { partition: 0, from: 7, to: 8 }));
+}
+
+/// Blue has passed inputs 1 and 3 in partition 0, which is this gate's. Partition 1 is another replica's.
+fn after_overlap(local: bool) -> (Gate, Plan) {
+    let overlap = Some(Overlap { epoch: Epoch(1), from: vec![LaneOffset(0); 2], local });
+    let plan = samples::attempt_on(&samples::stamped_plan(), "WS", Match::Header, Stage::Overlap);
+    let plan = plan.amended(|attempt, _| attempt.new.overlap = overlap);
+    let mut gate = gate(&plan);
+    for (offset, input) in [(0, 1), (1, 3)] {
+        assert_eq!(judge(&mut gate, 0, offset, Some(stamp(StampKind::Live, 1, input))), Some(Verdict::Pass));
+    }
+    assert_eq!([waits(&gate, 1), waits(&gate, 2)], [false, true], "blue may yet deliver input 2");
+    let mut committed = samples::committed(&plan, &[]);
+    committed.leaving[0].stop = Stop::Immediate;
+    gate.apply(&committed).unwrap();
+    assert_eq!(open(&gate), [None, Some(10)]);
+    (gate, committed)
+}
+
+fn waits(gate: &Gate, input: i64) -> bool {
+    gate.must_wait(1, || Some(stamp(StampKind::Live, 2, input)))
+}
+
+fn verdicts<const N: usize>(gate: &mut Gate, inputs: [i64; N]) -> [Option<Verdict>; N] {
+    inputs.map(|input| judge(gate, 1, 10 + input, Some(stamp(StampKind::Live, 2, input))))
+}
+
+#[test]
+fn after_an_overlap_the_new_lane_passes_only_what_the_old_one_delivered_in_no_partition() {
+    let (mut gate, mut plan) = after_overlap(false);
+    assert!(waits(&gate, 2));
+    plan.leaving[0].end = vec![LaneOffset(2), LaneOffset(1)];
+    gate.apply(&plan).unwrap();
+    assert!(waits(&gate, 2), "partition 1 has yet to be read");
+    gate.lesson().unwrap().2.handle_result(1, 0, Some(stamp(StampKind::Live, 1, 4)));
+    assert!(!waits(&gate, 2));
+    let [pass, discard] = [Verdict::Pass, Verdict::Discard].map(Some);
+    assert_eq!(verdicts(&mut gate, [1, 2, 3, 4, 5]), [discard, pass, discard, discard, pass]);
+}
+
+#[test]
+fn an_old_lane_that_keeps_to_its_inputs_partitions_spares_the_wait_for_other_replicas() {
+    let (mut gate, _) = after_overlap(true);
+    assert!(!waits(&gate, 2) && gate.must_wait(1, || None));
+    assert_eq!(verdicts(&mut gate, [1, 2]), [Some(Verdict::Discard), Some(Verdict::Pass)]);
 }

@@ -138,7 +138,8 @@ fn handing_over(pace: Pace) -> Plan {
 fn hand_over(router: &mut Router, offset: i64, kind: StampKind, input: i64) -> Option<i64> {
     let replay = router.replay().unwrap().clone();
     let stretch = Stretch { topic: "blue.out".into(), epoch: Epoch(1), ranges: replay.ranges.clone() };
-    let mut delivered = DeliveredSet::new(&stretch, [0]);
+    let mut delivered = DeliveredSet::new([0]);
+    delivered.expect(stretch.epoch, stretch.ranges.clone());
     delivered.handle_result(0, 20, Some(samples::stamp(StampKind::Live, 1, 3)));
     let stamp =
         router.handle_replayed(&replay, replay.ranges[0], offset, Some(samples::stamp(kind, 1, input)), &delivered)?;
