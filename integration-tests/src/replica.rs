@@ -1,7 +1,7 @@
 //! One `laneswitch run` process.
 
 use std::path::Path;
-use std::process::{Child, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -39,10 +39,16 @@ impl Replica {
     }
 
     pub fn start_with(config: &Path, environment: &[(&str, &str)]) -> Self {
-        let log = NamedTempFile::new().unwrap();
         let mut command = binary::command();
+        command.envs(environment.iter().copied());
+        Self::start_by(command, config)
+    }
+
+    /// `command` must end where laneswitch's arguments begin.
+    pub fn start_by(mut command: Command, config: &Path) -> Self {
+        let log = NamedTempFile::new().unwrap();
         command.args(["run", "--log-format", "json", "--config"]).arg(config).stderr(log.reopen().unwrap());
-        let process = command.envs(environment.iter().copied()).spawn().unwrap();
+        let process = command.spawn().unwrap();
         let mut replica = Replica { url: String::new(), token: None, authority: None, process, log };
         let address = |line: &str| {
             let event: Value = serde_json::from_str(line).ok()?;

@@ -35,11 +35,13 @@ pub struct Format {
     texts: &'static [&'static str],
     /// For each version the shared schemas, then this format's own.
     schemas: OnceLock<Result<Vec<Vec<Schema>>, String>>,
+    /// Making one costs more than using it, and each commit uses it once for each partition.
+    writer: OnceLock<GenericDatumWriter<'static>>,
 }
 
 impl Format {
     pub const fn new(texts: &'static [&'static str]) -> Self {
-        Format { texts, schemas: OnceLock::new() }
+        Format { texts, schemas: OnceLock::new(), writer: OnceLock::new() }
     }
 
     fn schemas(&self, version: u8) -> Result<(&Schema, Vec<&Schema>), CodecError> {
@@ -60,13 +62,19 @@ impl Format {
         Ok((all.last().ok_or_else(|| CodecError::malformed("no schema"))?, all.iter().collect()))
     }
 
-    pub fn encode(&self, value: &impl Serialize) -> Result<Vec<u8>, CodecError> {
+    pub fn encode(&'static self, value: &impl Serialize) -> Result<Vec<u8>, CodecError> {
         let version = self.texts.len() as u8;
-        let (schema, all) = self.schemas(version)?;
+        let writer = match self.writer.get() {
+            Some(writer) => writer,
+            None => {
+                let (schema, all) = self.schemas(version)?;
+                let built = GenericDatumWriter::builder(schema).schemata(all).and_then(|builder| builder.build());
+                let writer = built.map_err(CodecError::malformed)?;
+                self.writer.get_or_init(|| writer)
+            }
+        };
         let mut bytes = vec![version];
-        let write =
-            |bytes: &mut Vec<u8>| GenericDatumWriter::builder(schema).schemata(all)?.build()?.write_ser(bytes, value);
-        write(&mut bytes).map_err(CodecError::malformed)?;
+        writer.write_ser(&mut bytes, value).map_err(CodecError::malformed)?;
         Ok(bytes)
     }
 

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use rdkafka::bindings as rd;
 use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::topic_partition_list::TopicPartitionListElem;
 use rdkafka::types::{RDKafkaErrorCode, RDKafkaRespErr};
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Client;
 use super::connection::Log;
@@ -210,6 +212,22 @@ impl Reader {
                 let _ = self.consumer.poll(Duration::ZERO);
             }
         }
+    }
+
+    /// How far each partition has been given out, markers included. That shows an end a long poll before [`Event::End`]
+    /// does. It is empty unless the last [`Reader::peek`] found nothing.
+    pub fn positions(&self) -> Vec<(Partition, i64)> {
+        let mut list = TopicPartitionList::with_capacity(self.assigned.len());
+        for (&partition, topic) in self.assigned.iter().filter(|_| self.shared.batch.is_empty()) {
+            list.add_partition(topic, partition);
+        }
+        // SAFETY: the client and the list are live.
+        unsafe { rd::rd_kafka_position(self.client(), list.ptr()) };
+        let known = |entry: &TopicPartitionListElem| match entry.offset() {
+            Offset::Offset(offset) => Some((entry.partition(), offset)),
+            _ => None,
+        };
+        list.elements().iter().filter_map(known).collect()
     }
 
     /// The partition's high watermark when it was last fetched.

@@ -169,6 +169,13 @@ pub struct Pass {
     pub skipped: Skipped,
 }
 
+impl Pass {
+    /// Whether it has offsets at which the next pass opens.
+    pub fn is_ending(&self) -> bool {
+        !(self.end.is_empty() && self.change_over.is_empty())
+    }
+}
+
 impl Leaving {
     pub fn new(tenure: &Tenure, end: Vec<LaneOffset>, stop: Stop, since: Sequence) -> Self {
         Leaving { tenure: tenure.clone(), end, stop, since, until: None, change_over: Vec::new() }

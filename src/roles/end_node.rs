@@ -179,7 +179,15 @@ impl EndNode {
         for _ in 0..BATCH {
             let wait = std::mem::take(&mut wait);
             match reader.peek(wait)? {
-                None => return Ok(Pumped::Drained),
+                None => {
+                    // The next lane may be waiting for this one to get past the markers at its end.
+                    if self.gate.passes()[pass].is_ending() {
+                        for (partition, offset) in reader.positions() {
+                            self.gate.handle_end(pass, partition, LaneOffset(offset));
+                        }
+                    }
+                    return Ok(Pumped::Drained);
+                }
                 Some(Event::Record(record)) if self.gate.must_wait(pass, || stamp::decode(record.stamp()?)) => {
                     std::thread::sleep(wait.min(SHARED_WAIT));
                     return Ok(Pumped::Drained);

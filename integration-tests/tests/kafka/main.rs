@@ -27,5 +27,6 @@ mod resets;
 mod retention;
 mod schema;
 mod traffic;
+mod valgrind;
 mod variants;
 mod windows;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use integration_tests::{Message, kafka};
+use integration_tests::{Message, kafka, until};
 use laneswitch::testing::{Event, Reader};
 
 /// An abort rewinds the shared read like this. If librdkafka is left to stop a partition in its own time, it can undo
@@ -24,5 +24,29 @@ fn a_partition_that_is_read_again_at_once_never_falls_silent_or_gives_a_stale_re
             reader.advance();
         }
         assert_eq!(firsts, [Some(from); 4]);
+    }
+}
+
+#[test]
+fn a_position_passes_markers_and_aborted_records_and_never_one_that_is_yet_to_be_given_out() {
+    let (topic, records) = (kafka::unique(), || vec![Message::default(); 2]);
+    kafka::create(&topic, 1, &[]);
+    kafka::open_transaction(&topic, records()).commit(None).unwrap();
+    kafka::open_transaction(&topic, records()).abort().unwrap();
+    let _open = kafka::open_transaction(&topic, records());
+    let mut reader = Reader::new(kafka::connection(), Duration::from_millis(100)).unwrap();
+    for _ in 0..2 {
+        reader.read([(topic.as_str(), 0, Some(0))]).unwrap();
+        let mut given = 0;
+        until("the position does not come to the open transaction", || {
+            let positions = reader.positions();
+            assert!(positions.iter().all(|&(_, position)| position <= given || given == 2), "{positions:?}");
+            if let Some(event) = reader.peek(Duration::from_millis(10)).unwrap() {
+                given += i64::from(matches!(event, Event::Record(_)));
+                assert_eq!(reader.positions(), []);
+                reader.advance();
+            }
+            positions == [(0, 6)]
+        });
     }
 }
