@@ -57,7 +57,7 @@ impl<'a> Hop<'a> {
         let mut writing = config(brokers, &[("batch.size", "262144"), ("message.max.bytes", "33554432")]);
         writing.set("queue.buffering.max.kbytes", "32768").set("enable.idempotence", "true").set("linger.ms", "0");
         if self.transactional {
-            writing.set("transactional.id", self.group).set("linger.ms", "2");
+            writing.set("transactional.id", self.group).set("linger.ms", "200");
         }
         let producer: ThreadedProducer<DefaultProducerContext> = writing.create().unwrap();
         if self.transactional {

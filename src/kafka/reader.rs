@@ -19,6 +19,7 @@ use super::native::{self, Owned};
 use super::{Connection, KafkaError, Record};
 use crate::model::Partition;
 
+const NO_ERROR: RDKafkaRespErr = RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR;
 const BATCH: usize = 500;
 /// librdkafka's `RD_KAFKA_OFFSET_BEGINNING`.
 const BEGINNING: i64 = -2;
@@ -40,6 +41,7 @@ pub type Reading<'a> = (&'a str, Partition, Option<i64>);
 pub struct Reader {
     // Fields drop in this order, and all of these must go before the consumer does.
     shared: Inbox,
+    held: Vec<Owned<rd::rd_kafka_message_t>>,
     /// One for each partition, if they are read apart.
     apart: Option<BTreeMap<Partition, Inbox>>,
     topics: BTreeMap<String, Owned<rd::rd_kafka_topic_t>>,
@@ -101,6 +103,7 @@ impl Reader {
         Ok(Reader {
             // SAFETY: the inbox is dropped before the consumer.
             shared: unsafe { Inbox::new(consumer.client().native_ptr()) }?,
+            held: Vec::new(),
             apart: None,
             topics: BTreeMap::new(),
             consumer,
@@ -193,7 +196,20 @@ impl Reader {
         self.shared.batch.pop_front();
     }
 
-    /// The same for one partition of a reader that reads them apart. It never waits.
+    /// Goes on as [`Reader::advance`] does, but keeps a record for [`Reader::release`].
+    pub fn hold(&mut self) {
+        // SAFETY: the message is live.
+        let is_record = |message: &Owned<rd::rd_kafka_message_t>| unsafe { (*message.ptr()).err } == NO_ERROR;
+        self.held.extend(self.shared.batch.pop_front().filter(is_record));
+    }
+
+    /// Shows each record that was held, in order, and lets go of them all.
+    pub fn release<E>(&mut self, mut last_use: impl FnMut(Record) -> Result<(), E>) -> Result<(), E> {
+        // SAFETY: only records are held, and each lives until its use has ended.
+        self.held.drain(..).try_for_each(|message| last_use(unsafe { Record::new(message.ptr()) }))
+    }
+
+    /// As [`Reader::peek`], for one partition of a reader that reads them apart. It never waits.
     pub fn peek_in(&mut self, partition: Partition) -> Result<Option<Event<'_>>, KafkaError> {
         let inbox = self.apart.as_mut().and_then(|inboxes| inboxes.get_mut(&partition));
         inbox.map_or(Ok(None), |inbox| inbox.peek(Duration::ZERO, &self.assigned))
@@ -260,7 +276,7 @@ impl Inbox {
             let rd::rd_kafka_message_t { err, partition, offset, .. } = *message;
             let topic = || topics.get(&partition).cloned().unwrap_or_default();
             match err {
-                RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR => Ok(Some(Event::Record(Record::new(message)))),
+                NO_ERROR => Ok(Some(Event::Record(Record::new(message)))),
                 RDKafkaRespErr::RD_KAFKA_RESP_ERR__PARTITION_EOF => Ok(Some(Event::End { partition, offset })),
                 RDKafkaRespErr::RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET => {
                     Err(KafkaError::Gone { topic: topic(), partition, offset })

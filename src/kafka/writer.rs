@@ -48,9 +48,8 @@ struct Pen {
 
 impl Pen {
     fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
-        let linger = crate::sync::knob("LINGER", 2).to_string();
+        let linger = crate::sync::knob("LINGER", 200).to_string();
         let mut tuning = vec![
-            ("linger.ms", linger.as_str()),
             ("batch.size", "262144"),
             // So that the topic's own limit decides what is too large.
             ("message.max.bytes", "33554432"),
@@ -61,9 +60,13 @@ impl Pen {
         if let Some(id) = transactional_id {
             // A dead replica's open transaction blocks readers for this long.
             tuning.push(("transaction.timeout.ms", "10000"));
+            // Nobody can read a record before its commit, which sends it. A batch that is due any sooner keeps
+            // librdkafka's thread spinning until the request before it is answered.
+            tuning.push(("linger.ms", linger.as_str()));
             tuning.push(transaction::KEEP_BROKERS);
             required.push(("transactional.id", id));
         } else {
+            tuning.push(("linger.ms", "2"));
             tuning.push(("message.timeout.ms", "300000"));
             required.push(("enable.gapless.guarantee", "true"));
         }

@@ -41,6 +41,8 @@ pub struct Pre {
     full_since: Option<Instant>,
     given_up: Option<Note>,
     copies: Vec<(usize, Stamp)>,
+    /// One for each record that the reader holds.
+    later: Vec<(usize, Stamp)>,
 }
 
 /// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
@@ -96,6 +98,7 @@ impl Role for Pre {
             full_since: None,
             given_up: strikes.given_up.clone(),
             copies: Vec::new(),
+            later: Vec::new(),
         };
         pre.make_room(pipeline);
         Ok(pre)
@@ -134,6 +137,11 @@ impl Role for Pre {
             None => wait,
         };
         let pumped = self.read(copier, wait)?;
+        let mut later = self.later.drain(..);
+        self.reader.release(|record| {
+            later.next().map_or(Ok(()), |(feed, stamp)| self.intermediaries[feed].write(copier, record, &stamp))
+        })?;
+        drop(later);
         if self.full_since.is_some_and(|since| since.elapsed() >= OVERTAKE) {
             self.router.handle_lead_stalled();
         }
@@ -225,8 +233,16 @@ impl Pre {
                         self.router.handle_end(record.partition(), SourceOffset(record.offset()).next());
                     } else {
                         self.router.handle_record(intermediary::input(record), &mut self.copies);
+                        static L: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| sync::knob("LATER", 1) == 1);
+                        let later = if *L && self.copies.len() > 1 { self.copies.pop() } else { None };
                         for (feed, stamp) in &self.copies {
                             self.intermediaries[*feed].write(copier, record, stamp)?;
+                        }
+                        if let Some(later) = later {
+                            self.later.push(later);
+                            self.reader.hold();
+                            wait = Duration::ZERO;
+                            continue;
                         }
                     }
                 }
