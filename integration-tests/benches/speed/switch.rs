@@ -22,14 +22,17 @@ pub fn pause() -> Report {
     Report::new("A switch between stamped lanes, at 1,000 records/s in 4 partitions", &columns).repeat(|report| {
         for (delivery, name) in [("exactly-once", "exactly once"), ("at-least-once", "at least once")] {
             for variant in ["WS", "WDY"] {
-                report.add(&format!("{variant}, {name}"), &pauses_of(delivery, variant));
+                report.add(&format!("{variant}, {name}"), &pauses_of(delivery, variant, stamped()));
             }
         }
+        // The usual job writes in a burst every 20 ms, which would hide a shorter gap.
+        let prompt = Job { commit_interval: Duration::from_millis(1), ..stamped() };
+        report.add("WS, at least once, prompt jobs", &pauses_of("at-least-once", "WS", prompt));
     })
 }
 
-fn pauses_of(delivery: &str, variant: &str) -> [f64; 4] {
-    let job = Job { transactional: delivery == "exactly-once", ..stamped() };
+fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 4] {
+    let job = Job { transactional: delivery == "exactly-once", ..job };
     let mut rig = Rig::new(PARTITIONS, job.clone(), job);
     rig.pipeline()["delivery"] = json!(delivery);
     rig.add_replica();
