@@ -1,5 +1,6 @@
 //! The time from a source to a reader of the sink, through two hops and a job between them, under a trickle.
 
+use std::sync::Once;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,7 @@ const WARM_UP: u32 = 15_000;
 const TUNED_STREAMS: [(&str, &str); 2] = [("commit.interval.ms", "10"), ("linger.ms", "0")];
 
 pub fn latency() -> Report {
+    warm_broker();
     let columns = ["median ms", "99th percentile ms", "% of a core"];
     Report::new("Two hops and a job, at 1,000 records/s in 4 partitions", &columns).repeat(|report| {
         report.add("the job alone", &around_job(|rig| (Vec::new(), [rig.named("blue.in"), rig.named("blue.out")]), 0));
@@ -28,6 +30,12 @@ pub fn latency() -> Report {
         report.add("Kafka Streams, every 10 ms", &streams());
         report.add("laneswitch, exactly once", &laneswitch("exactly-once"));
     })
+}
+
+/// A new broker takes three times as long over a transaction, until its JVM has compiled that code.
+pub fn warm_broker() {
+    static WARM: Once = Once::new();
+    WARM.call_once(|| (0..4).for_each(|_| _ = bare(5, true)));
 }
 
 /// The group, input and output of the hop before the job and of the one after it.

@@ -8,6 +8,7 @@ use integration_tests::{Job, Rig, kafka, measure, stamped};
 use laneswitch::testing::Tap;
 use serde_json::json;
 
+use crate::latency::warm_broker;
 use crate::report::Report;
 
 const PARTITIONS: i32 = 4;
@@ -18,6 +19,7 @@ const SWITCHES: usize = 8;
 const SETTLING: Duration = Duration::from_millis(400);
 
 pub fn pause() -> Report {
+    warm_broker();
     let columns = ["longest pause, calm, ms", "the same, switching, ms", "ratio", "last old to first new, ms"];
     Report::new("A switch between stamped lanes, at 1,000 records/s in 4 partitions", &columns).repeat(|report| {
         for (delivery, name) in [("exactly-once", "exactly once"), ("at-least-once", "at least once")] {
@@ -61,6 +63,7 @@ fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 4] {
 }
 
 pub fn by_partitions() -> Report {
+    warm_broker();
     let columns = ["DY, ms", "WDY, ms", "WS, ms", "largest control record, kB"];
     Report::new("From a request to its completion, at 1,000 records/s, exactly once", &columns).repeat(|report| {
         for partitions in [10, 100, 1000] {
