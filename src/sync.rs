@@ -76,7 +76,3 @@ pub fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 's
     let thread = std::thread::Builder::new().name(name.into()).spawn(move || span.in_scope(work));
     thread.expect("the system refused a thread; raise the limit on processes")
 }
-
-pub fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(format!("LS_{name}")).map_or(default, |text| text.parse().unwrap())
-}

@@ -196,17 +196,21 @@ impl Reader {
         self.shared.batch.pop_front();
     }
 
-    /// Goes on as [`Reader::advance`] does, but keeps a record for [`Reader::release`].
+    /// Goes on as [`Reader::advance`] does, but keeps a record until [`Reader::release`].
     pub fn hold(&mut self) {
         // SAFETY: the message is live.
         let is_record = |message: &Owned<rd::rd_kafka_message_t>| unsafe { (*message.ptr()).err } == NO_ERROR;
         self.held.extend(self.shared.batch.pop_front().filter(is_record));
     }
 
-    /// Shows each record that was held, in order, and lets go of them all.
-    pub fn release<E>(&mut self, mut last_use: impl FnMut(Record) -> Result<(), E>) -> Result<(), E> {
-        // SAFETY: only records are held, and each lives until its use has ended.
-        self.held.drain(..).try_for_each(|message| last_use(unsafe { Record::new(message.ptr()) }))
+    /// The record that was held after `place` others.
+    pub fn held(&self, place: usize) -> Record<'_> {
+        // SAFETY: only records are held, and each stays for as long as `self` is borrowed.
+        unsafe { Record::new(self.held[place].ptr()) }
+    }
+
+    pub fn release(&mut self) {
+        self.held.clear();
     }
 
     /// As [`Reader::peek`], for one partition of a reader that reads them apart. It never waits.

@@ -86,6 +86,7 @@ impl<'a> Record<'a> {
         let original = self.headers()?;
         // SAFETY: only the new list is changed, and it copies the name and value that it is given.
         unsafe {
+            // Most results come with the stamp alone, and then there is nothing to copy.
             let original = original.filter(|&headers| rd::rd_kafka_header_cnt(headers) > 1 || self.stamp().is_none());
             let list =
                 original.map_or_else(|| rd::rd_kafka_headers_new(1), |headers| rd::rd_kafka_headers_copy(headers));

@@ -48,7 +48,6 @@ struct Pen {
 
 impl Pen {
     fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
-        let linger = crate::sync::knob("LINGER", 200).to_string();
         let mut tuning = vec![
             ("batch.size", "262144"),
             // So that the topic's own limit decides what is too large.
@@ -62,7 +61,7 @@ impl Pen {
             tuning.push(("transaction.timeout.ms", "10000"));
             // Nobody can read a record before its commit, which sends it. A batch that is due any sooner keeps
             // librdkafka's thread spinning until the request before it is answered.
-            tuning.push(("linger.ms", linger.as_str()));
+            tuning.push(("linger.ms", "200"));
             tuning.push(transaction::KEEP_BROKERS);
             required.push(("transactional.id", id));
         } else {
@@ -87,7 +86,7 @@ impl Writer {
     /// With an id it is transactional, and aborts whatever the last writer with that id left open. It also takes the id
     /// that ends in `.2`.
     pub fn new(connection: &Connection, transactional_id: Option<&str>) -> Result<Self, KafkaError> {
-        let second = transactional_id.map(|id| format!("{id}.2")).filter(|_| crate::sync::knob("PENS", 2) == 2);
+        let second = transactional_id.map(|id| format!("{id}.2"));
         let pens = std::thread::scope(|scope| {
             let second = second.as_deref().map(|id| scope.spawn(move || Pen::new(connection, Some(id))));
             let first = Pen::new(connection, transactional_id);

@@ -57,6 +57,11 @@ impl<'a> Copier<'a> {
         self.isolating
     }
 
+    /// Whether anything has been written since the last commit.
+    pub fn has_written(&self) -> bool {
+        self.writer.is_open()
+    }
+
     /// Has a commit follow this batch.
     pub fn commit_soon(&mut self) {
         self.isolating = true;

@@ -9,7 +9,7 @@ use super::intermediary::{self, Intermediary};
 use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
-use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
+use super::shift::{self, BATCH, Pumped, Role};
 use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
@@ -19,6 +19,8 @@ use crate::switching::router::{self, Router};
 use crate::switching::{Change, at, words};
 use crate::sync::{self, lock};
 
+/// The shared read's long poll. It runs out only while no input comes, when nobody waits for it.
+const SOURCE_POLL: Duration = Duration::from_millis(100);
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
 /// After this long, a lane that is to replace it without its help is tried on input of its own.
@@ -41,8 +43,8 @@ pub struct Pre {
     full_since: Option<Instant>,
     given_up: Option<Note>,
     copies: Vec<(usize, Stamp)>,
-    /// One for each record that the reader holds.
-    later: Vec<(usize, Stamp)>,
+    /// The copies that are written at the end of the batch, each with the place of its record among those held.
+    later: Vec<(usize, usize, Stamp)>,
 }
 
 /// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
@@ -83,7 +85,7 @@ impl Role for Pre {
             }
         };
         let router = Router::resume(partitions.iter().zip(stored).map(state).collect::<Result<Vec<_>, _>>()?);
-        let mut reader = Reader::new(&pipeline.shared.kafka.connection, LONG_POLL)?;
+        let mut reader = Reader::new(&pipeline.shared.kafka.connection, SOURCE_POLL)?;
         reader.read(router.heads().into_iter().map(|(partition, head)| (source.as_str(), partition, Some(head.0))))?;
         job_watch::look(pipeline, plan, true);
         let mut pre = Pre {
@@ -137,11 +139,7 @@ impl Role for Pre {
             None => wait,
         };
         let pumped = self.read(copier, wait)?;
-        let mut later = self.later.drain(..);
-        self.reader.release(|record| {
-            later.next().map_or(Ok(()), |(feed, stamp)| self.intermediaries[feed].write(copier, record, &stamp))
-        })?;
-        drop(later);
+        self.write_later_copies(copier)?;
         if self.full_since.is_some_and(|since| since.elapsed() >= OVERTAKE) {
             self.router.handle_lead_stalled();
         }
@@ -217,8 +215,9 @@ impl Role for Pre {
 
 impl Pre {
     fn read(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
+        let mut held = 0;
         for _ in 0..BATCH {
-            let has_room = self.router.takes_record();
+            let (has_room, wait) = (self.router.takes_record(), std::mem::take(&mut wait));
             match self.reader.peek(wait)? {
                 None => return Ok(Pumped::Drained),
                 Some(Event::End { partition, offset }) if self.router.takes_end() => {
@@ -233,15 +232,19 @@ impl Pre {
                         self.router.handle_end(record.partition(), SourceOffset(record.offset()).next());
                     } else {
                         self.router.handle_record(intermediary::input(record), &mut self.copies);
-                        static L: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| sync::knob("LATER", 1) == 1);
-                        let later = if *L && self.copies.len() > 1 { self.copies.pop() } else { None };
-                        for (feed, stamp) in &self.copies {
-                            self.intermediaries[*feed].write(copier, record, stamp)?;
+                        let waiting = self.later.len();
+                        for &(feed, stamp) in &self.copies {
+                            // Lane by lane costs a seventh less than record by record. The first write is never put
+                            // off, since it tells the copier that the transaction is in use.
+                            if feed > 0 && copier.has_written() {
+                                self.later.push((held, feed, stamp));
+                            } else {
+                                self.intermediaries[feed].write(copier, record, &stamp)?;
+                            }
                         }
-                        if let Some(later) = later {
-                            self.later.push(later);
+                        if self.later.len() > waiting {
                             self.reader.hold();
-                            wait = Duration::ZERO;
+                            held += 1;
                             continue;
                         }
                     }
@@ -255,9 +258,16 @@ impl Pre {
                 }
             }
             self.reader.advance();
-            wait = Duration::ZERO;
         }
         Ok(Pumped::More)
+    }
+
+    fn write_later_copies(&mut self, copier: &mut Copier) -> Result<(), KafkaError> {
+        for (place, feed, stamp) in self.later.drain(..) {
+            self.intermediaries[feed].write(copier, self.reader.held(place), &stamp)?;
+        }
+        self.reader.release();
+        Ok(())
     }
 
     /// An idle lane's input may have been deleted and created again. The coordinator looks at the cursors of a lane with

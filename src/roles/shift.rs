@@ -20,7 +20,7 @@ pub const LONG_POLL: Duration = Duration::from_millis(25);
 pub const BATCH: usize = 1000;
 
 /// Without `commit_interval`: commit as soon as there is nothing to read, but no more often than this...
-const TRICKLE: Duration = Duration::from_millis(10);
+const TRICKLE: Duration = Duration::from_millis(5);
 /// ...and no less often than this.
 const FLOOD: Duration = Duration::from_millis(100);
 /// How often progress is told during a switch.
@@ -146,10 +146,8 @@ impl<R: Role> Shift<R> {
         let (switching, settings) = (self.plan.attempt.is_some(), pipeline.settings());
         let once = pipeline.delivery == Delivery::ExactlyOnce;
         // Without transactions, readers do not wait for a commit. Only a switch does.
-        static T: std::sync::LazyLock<Duration> =
-            std::sync::LazyLock::new(|| Duration::from_millis(crate::sync::knob("TRICKLE", 10)));
         let soonest = if once {
-            *T
+            TRICKLE
         } else if switching {
             ACKNOWLEDGING
         } else {
