@@ -19,15 +19,15 @@ pub fn encode(stamp: &Stamp, buffer: &mut Vec<u8>) {
 }
 
 pub fn decode(bytes: &[u8]) -> Option<Stamp> {
-    fn number<'a, T: FromStr>(fields: &mut impl Iterator<Item = &'a str>) -> Option<T> {
-        fields.next()?.parse().ok()
+    fn number<'a, T: FromStr>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Option<T> {
+        std::str::from_utf8(fields.next()?).ok()?.parse().ok()
     }
-    let fields = &mut std::str::from_utf8(bytes).ok()?.strip_prefix("1.")?.split('.');
+    let fields = &mut bytes.strip_prefix(b"1.")?.split(|&byte| byte == b'.');
     let stamp = Stamp {
         kind: match fields.next()? {
-            "S" => StampKind::Shadow,
-            "L" => StampKind::Live,
-            "R" => StampKind::Replayed,
+            b"S" => StampKind::Shadow,
+            b"L" => StampKind::Live,
+            b"R" => StampKind::Replayed,
             _ => return None,
         },
         epoch: Epoch(number(fields)?),

@@ -1,4 +1,4 @@
-//! Asks for watermarks, and for any group's offsets without joining it. One request covers all partitions.
+//! Asks for watermarks, and for any group's offsets without joining it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::thread::sleep;
@@ -16,6 +16,9 @@ use super::native::{self, Owned};
 use super::{Cluster, KafkaError};
 use crate::model::{Partition, Time};
 
+/// The most partitions in one request, since librdkafka's work grows with their square. Offsets only rise, so each part of
+/// an answer still lies between what was true before the question and after it.
+const AT_ONCE: usize = 200;
 /// How long to wait for any result.
 const PATIENCE: Duration = QUERY_TIMEOUT.saturating_add(Duration::from_millis(500));
 /// librdkafka's `RD_KAFKA_OFFSET_INVALID`.
@@ -48,23 +51,24 @@ impl Cluster {
     /// One for each of the first `partitions`.
     pub fn watermarks(&self, topic: &str, partitions: i32, mark: Watermark) -> Result<Vec<i64>, KafkaError> {
         // Left to itself, librdkafka goes on asking a leader that has gone for up to half a minute.
-        self.ask_leaders(topic, partitions, mark).or_else(|error| {
-            self.admin().inner().fetch_metadata(Some(topic), LOOKUP).map_err(|_| error)?;
-            self.ask_leaders(topic, partitions, mark)
+        in_parts(&Vec::from_iter(0..partitions), |part| {
+            self.ask_leaders(topic, part, mark).or_else(|error| {
+                self.admin().inner().fetch_metadata(Some(topic), LOOKUP).map_err(|_| error)?;
+                self.ask_leaders(topic, part, mark)
+            })
         })
     }
 
-    fn ask_leaders(&self, topic: &str, partitions: i32, mark: Watermark) -> Result<Vec<i64>, KafkaError> {
+    fn ask_leaders(&self, topic: &str, partitions: &[Partition], mark: Watermark) -> Result<Vec<i64>, KafkaError> {
         // It is read first, so that no record which is written meanwhile gets passed over.
         let ends = matches!(mark, Watermark::From(_)).then(|| self.ask_leaders(topic, partitions, Watermark::Stable));
         let (ends, action) = (ends.transpose()?.unwrap_or_default(), || format!("read the watermarks of {topic}"));
-        let partitions: Vec<_> = (0..partitions).collect();
         let wanted = match mark {
             Watermark::Start => Offset::Beginning,
             Watermark::Stable | Watermark::End => Offset::End,
             Watermark::From(time) => Offset::Offset(time.0.max(0)),
         };
-        let list = list(topic, &partitions, wanted);
+        let list = list(topic, partitions, wanted);
         let isolation = match mark {
             Watermark::Stable | Watermark::From(_) => {
                 rd::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
@@ -96,7 +100,7 @@ impl Cluster {
             if entries.clone().any(|entry| (*entry).offset == UNANSWERED && (*entry).err as i32 == 0) {
                 return Err(KafkaError::failed(action(), "a partition's leader gave no answer"));
             }
-            by_partition(&partitions, entries)
+            by_partition(partitions, entries)
         };
         let entries = entries.map_err(|code| KafkaError::failed(action(), code))?.into_iter().enumerate();
         let offsets = entries.map(|(index, entry)| entry.map(|entry| entry.offset).or(ends.get(index).copied()));
@@ -127,16 +131,15 @@ impl Cluster {
         partitions: &[Partition],
         stable: bool,
     ) -> Result<Vec<Option<Committed>>, KafkaError> {
-        if partitions.is_empty() {
-            return Ok(Vec::new());
-        }
         let action = || format!("read the offsets of group {group} on {topic}");
-        let list = list(topic, partitions, Offset::Invalid);
-        // SAFETY: the entries are live while they are read.
-        let read = |entries: &[Entry]| unsafe { by_partition(partitions, entries.iter().map(std::ptr::from_ref)) };
-        self.group_offsets(group, Some(&list), stable, action, read)?.map_err(|code| match code {
-            RDKafkaErrorCode::UnstableOffsetCommit => KafkaError::Unstable(group.into()),
-            code => KafkaError::failed(action(), code),
+        in_parts(partitions, |part| {
+            let list = list(topic, part, Offset::Invalid);
+            // SAFETY: the entries are live while they are read.
+            let read = |entries: &[Entry]| unsafe { by_partition(part, entries.iter().map(std::ptr::from_ref)) };
+            self.group_offsets(group, Some(&list), stable, action, read)?.map_err(|code| match code {
+                RDKafkaErrorCode::UnstableOffsetCommit => KafkaError::Unstable(group.into()),
+                code => KafkaError::failed(action(), code),
+            })
         })
     }
 
@@ -218,6 +221,14 @@ impl Cluster {
         };
         ask().inspect_err(|_: &KafkaError| self.give_up(asker.clone()))
     }
+}
+
+fn in_parts<T>(
+    partitions: &[Partition],
+    ask: impl FnMut(&[Partition]) -> Result<Vec<T>, KafkaError>,
+) -> Result<Vec<T>, KafkaError> {
+    let answers: Vec<_> = partitions.chunks(AT_ONCE).map(ask).collect::<Result<_, _>>()?;
+    Ok(answers.into_iter().flatten().collect())
 }
 
 /// librdkafka gives the broker's answer only as text.

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::answers::Answers;
+use super::pacing::paced;
 use super::pipeline::Pipeline;
 use crate::kafka::KafkaError;
 use crate::model::{Incident, Note, Plan, Range, Stage, SwitchState};
@@ -81,7 +82,7 @@ fn coordinate(pipeline: &Pipeline) {
             keep_up(pipeline, &mut survey, &mut answers, &control.board(name));
             surveyed = Instant::now();
         }
-        control.await_change(name, &board, pause);
+        control.await_change(name, &board, paced(pause, plan).min(IDLE));
     }
 }
 

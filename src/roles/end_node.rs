@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::copier::Copier;
 use super::learning::learn;
 use super::outlet::{Fate, Outlet};
+use super::pacing::paced;
 use super::pipeline::Pipeline;
 use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
 use super::{END, RoleError};
@@ -74,7 +75,7 @@ impl Role for EndNode {
         let mut before = std::mem::take(&mut self.readers);
         for tenure in plan.tenures().chain(plan.attempt.iter().map(|attempt| &attempt.new)) {
             let known = before.remove(&tenure.epoch).or_else(|| self.readers.remove(&tenure.epoch));
-            let connect = || Reader::new(&pipeline.shared.kafka.connection, LONG_POLL);
+            let connect = || Reader::new(&pipeline.shared.kafka.connection, paced(LONG_POLL, plan));
             let mut reader = known.map_or_else(connect, Ok)?;
             reader.prepare(&tenure.lane.output)?;
             self.readers.insert(tenure.epoch, reader);

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::jobs::{Job, Seen};
+use super::pacing::paced;
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Lane, LaneOffset, Plan, SourceOffset};
@@ -70,13 +71,14 @@ pub fn run(pipeline: &Pipeline) {
             continue;
         };
         // There is no hurrying a job that has stopped.
-        pause = match watch.hurry.load(Relaxed) {
+        let usual = match watch.hurry.load(Relaxed) {
             true if moved.elapsed() < THOROUGH => HURRIED,
             hurry if hurry || plan.attempt.is_some() => STEADY / 4,
             _ => STEADY,
         };
+        pause = paced(usual, &plan);
         if looked.elapsed() >= pause {
-            let everything = thorough.elapsed() >= THOROUGH;
+            let everything = thorough.elapsed() >= paced(THOROUGH, &plan);
             looked = Instant::now();
             if everything {
                 thorough = looked;

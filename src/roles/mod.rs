@@ -14,6 +14,7 @@ mod learning;
 mod metering;
 mod nudging;
 mod outlet;
+mod pacing;
 mod pipeline;
 mod pre;
 mod replayer;

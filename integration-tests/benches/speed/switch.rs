@@ -64,7 +64,7 @@ fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 4] {
 
 pub fn by_partitions() -> Report {
     warm_broker();
-    let columns = ["DY, ms", "WDY, ms", "WS, ms", "largest control record, kB"];
+    let columns = ["DY, ms", "WDY, ms", "WS, ms", "one commit of PRE, ms", "largest control record, kB"];
     Report::new("From a request to its completion, at 1,000 records/s, exactly once", &columns).repeat(|report| {
         for partitions in [10, 100, 1000] {
             report.add(&format!("{partitions} partitions"), &times(partitions));
@@ -72,7 +72,7 @@ pub fn by_partitions() -> Report {
     })
 }
 
-fn times(partitions: i32) -> [f64; 4] {
+fn times(partitions: i32) -> [f64; 5] {
     let job = Job { commit_interval: Duration::from_millis(100), ..stamped() };
     let mut rig = Rig::new(partitions, job.clone(), job);
     rig.add_replica();
@@ -89,7 +89,9 @@ fn times(partitions: i32) -> [f64; 4] {
     };
     let [drain, warm, sync] = ["DY", "WDY", "WS"].map(time);
     let largest = kafka::read(&rig.named("control")).into_iter().filter_map(|record| Some(record.value?.len())).max();
+    let commits = |part| rig.replicas[0].metric(&format!("laneswitch_commit_seconds_{part}"), &["role=\"pre\""]);
+    let commit = commits("sum") * 1e3 / commits("count");
     rig.require_clean(6);
     rig.delete();
-    [drain, warm, sync, largest.unwrap() as f64 / 1000.0]
+    [drain, warm, sync, commit, largest.unwrap() as f64 / 1000.0]
 }
