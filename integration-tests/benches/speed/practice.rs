@@ -1,12 +1,13 @@
 //! Replacing one Flink job by another, as it is done without laneswitch and with it.
 
+use std::collections::HashSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineJob, EngineRig, Work};
-use integration_tests::{Job, Rig, kafka, pauses, plain};
-use laneswitch::testing::Tap;
-use serde_json::json;
+use integration_tests::{Message, Rig, eventually, kafka, pauses, plain};
+use laneswitch::testing::{Load, Tap};
+use serde_json::{Value, json};
 
 use crate::report::Report;
 
@@ -43,8 +44,7 @@ type Start<'a> = &'a dyn Fn(&str) -> EngineJob;
 /// The job reads the source and writes the sink. `replace` is given a way to start the next from a savepoint, which
 /// returns once that has taken a checkpoint.
 fn directly(replace: impl FnOnce(&mut EngineJob, Start) -> Option<EngineJob>) -> [f64; 2] {
-    let job = Job { judged_by_value: true, ..plain() };
-    let mut rig = Rig::new(PARTITIONS, job.clone(), job);
+    let rig = Rig::new(PARTITIONS, plain(), plain());
     kafka::create(&rig.named("sink"), PARTITIONS, &[]);
     let topics = [("input", rig.named("source")), ("output", rig.named("sink"))];
     let name = rig.name.clone();
@@ -55,10 +55,7 @@ fn directly(replace: impl FnOnce(&mut EngineJob, Start) -> Option<EngineJob>) ->
         job
     };
     let (mut old, mut new) = (start("blue", &[]), None);
-    rig.start_load(PARTITIONS, RATE);
-    let pause =
-        pause(&rig, || new = replace(&mut old, &|savepoint| start("green", &[("savepoint", savepoint.into())])));
-    [pause, duplicates(rig)]
+    watch(&rig, || new = replace(&mut old, &|savepoint| start("green", &[("savepoint", savepoint.into())])))
 }
 
 /// The new job's start counts too, since it takes CPU from the old one as it does without laneswitch.
@@ -73,24 +70,28 @@ fn with_laneswitch() -> [f64; 2] {
         job
     };
     let mut jobs = vec![start("blue")];
-    rig.start_load(PARTITIONS, RATE);
-    let pause = pause(rig, || {
+    watch(rig, || {
         jobs.push(start("green"));
         rig.switch(json!({ "to": "green" }));
-    });
-    [pause, duplicates(engines.rig)]
+    })
 }
 
-fn pause(rig: &Rig, event: impl FnOnce()) -> f64 {
-    let tap = Tap::start(kafka::connection(), &rig.named("sink"), PARTITIONS).unwrap();
+/// The longest pause from the start of the event, and the duplicates. Each input must have a result.
+fn watch(rig: &Rig, event: impl FnOnce()) -> [f64; 2] {
+    let sink = rig.named("sink");
+    let load = Load::start(kafka::connection(), &rig.named("source"), PARTITIONS, RATE).unwrap();
+    let tap = Tap::start(kafka::connection(), &sink, PARTITIONS).unwrap();
     sleep(CALM);
     let began = Instant::now();
     event();
-    pauses::longest_since(&tap, PARTITIONS, began).as_secs_f64()
-}
-
-fn duplicates(mut rig: Rig) -> f64 {
-    let audit = rig.audit();
-    assert_eq!((audit.lost, audit.wrong), (0, 0), "{audit}");
-    audit.repeated as f64
+    let (pause, inputs) = (pauses::longest_since(&tap, PARTITIONS, began), load.finish().unwrap());
+    let id = |result: &Message| serde_json::from_slice::<Value>(result.value.as_ref()?).ok()?["id"].as_u64();
+    let results = eventually(|| {
+        let results = kafka::read(&sink);
+        match results.iter().filter_map(id).collect::<HashSet<_>>().len() {
+            done if done == inputs => Ok(results.len()),
+            done => Err(format!("{done} of {inputs} inputs have a result")),
+        }
+    });
+    [pause.as_secs_f64(), (results - inputs) as f64]
 }

@@ -50,3 +50,15 @@ fn a_position_passes_markers_and_aborted_records_and_never_one_that_is_yet_to_be
         });
     }
 }
+
+#[test]
+fn offsets_of_more_partitions_than_one_request_takes_come_in_their_order() {
+    let (topic, counts) = (kafka::unique(), Vec::from_iter((0..450).map(|partition| partition % 7)));
+    kafka::create(&topic, 450, &[]);
+    let records = |(partition, &count)| vec![Message { partition, ..Message::default() }; count as usize];
+    kafka::write(&topic, (0..).zip(&counts).flat_map(records));
+    kafka::commit(&topic, &topic, &counts);
+    assert_eq!(kafka::ends(&topic), counts);
+    assert_eq!(kafka::committed(&topic, &topic), Vec::from_iter(counts.iter().copied().map(Some)));
+    kafka::cluster().delete(&[&topic]).unwrap();
+}

@@ -74,7 +74,8 @@ public final class DataStreamJobs {
         String topic = arguments.text("output");
         KafkaRecordSerializationSchema<Output> writer = (output, context, timestamp) ->
             new ProducerRecord<>(topic, null, timestamp, output.key().getBytes(UTF_8), output.value().getBytes(UTF_8));
-        outputs.sinkTo(new Topics(arguments).sink(writer));
+        // With another job's state, the sink would abort that job's transactions.
+        outputs.sinkTo(new Topics(arguments).sink(writer)).uid(arguments.text("group"));
     }
 
     private record Reader() implements KafkaRecordDeserializationSchema<Tally> {

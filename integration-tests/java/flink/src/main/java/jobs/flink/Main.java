@@ -28,6 +28,7 @@ public final class Main {
         restored.map(folder -> folder.toURI().toString())
             .or(() -> arguments.optional("savepoint"))
             .ifPresent(address -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, address));
+        settings.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, restored.isEmpty());
 
         var environment = StreamExecutionEnvironment.getExecutionEnvironment(settings);
         JobClient job = arguments.flag("sql")
