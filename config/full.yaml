@@ -45,7 +45,7 @@ pipelines:
     initial_lane: blue # first start only; after that, which lane serves is kept in Kafka
     start_from: earliest # first start only; or latest, or group:NAME
     delivery: exactly-once # or at-least-once, which has no transactions and less latency
-    # commit_interval: 50ms      # default: 5ms under a trickle, up to 100ms under a flood
+    # commit_interval: 50ms      # default: 5ms under a trickle, and 100ms under a flood or at-least-once
     lanes:
       blue:
         group: scorer-v1 # the job's consumer group; the only required key

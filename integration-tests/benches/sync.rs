@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use integration_tests::measure::{self, PARTITIONS};
 use integration_tests::{Rig, bare, kafka, stamped, until};
 use laneswitch::testing::Consumer;
+// The bare copy is this program, and has laneswitch's allocator.
+use mimalloc as _;
 use serde_json::json;
 
 const SIZES: [i64; 3] = [100_000, 300_000, 1_000_000];

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant, SystemTime};
 use integration_tests::measure::{self, PARTITIONS, VALUE_BYTES};
 use integration_tests::{Message, Rig, bare, counting, kafka, plain, windowed};
 use laneswitch::testing::Consumer;
+// The bare copy is this program, and has laneswitch's allocator.
+use mimalloc as _;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
 use rdkafka::{Message as _, Offset, TopicPartitionList};
 use serde_json::json;

@@ -87,7 +87,7 @@ const PIPELINE: &[Key] = &[
         "Where the first start reads from: `earliest`, `latest`, or `group:NAME` for a stopped group's offsets"),
     key("delivery", Choice(&["exactly-once", "at-least-once"]), Default("exactly-once"),
         "Whether to use transactions. See [the guarantees](guarantees.md)"),
-    key("commit_interval", DURATION, Means("5 ms under a trickle, up to 100 ms under a flood"), "From `1ms` to `5s`"),
+    key("commit_interval", DURATION, Means("5 ms under a trickle, and 100 ms under a flood or `at-least-once`"), "From `1ms` to `5s`"),
     key("on_bad_record", Choice(&["stop", "dead-letter"]), Default("stop"),
         "For [a record that Kafka refuses, or whose window end cannot be read](bad-records.md)"),
     key("dead_letter_topic", TOPIC, Means("`PIPELINE.dead-letters`"),

@@ -50,6 +50,11 @@ impl<'a> Record<'a> {
         unsafe { native::bytes(self.0.payload, self.0.len) }
     }
 
+    /// That of its key and value, in bytes.
+    pub fn size(self) -> usize {
+        self.0.key_len + self.0.len
+    }
+
     /// -1 where the record has none.
     pub fn timestamp(self) -> i64 {
         // SAFETY: the message is live, and the type of timestamp may be left unasked.

@@ -81,8 +81,8 @@ impl Role for EndNode {
             self.readers.insert(tenure.epoch, reader);
         }
         let overlap = self.gate.lesson().map(|(epoch, ..)| epoch);
-        before.extend(self.learner.take_if(|(epoch, _)| Some(*epoch) != overlap));
-        before.into_values().for_each(Reader::retire);
+        let learner = self.learner.take_if(|(epoch, _)| Some(*epoch) != overlap);
+        before.into_iter().chain(learner).for_each(|(_, reader)| reader.retire());
         Ok(self.follow_gate()?)
     }
 
@@ -154,7 +154,13 @@ impl EndNode {
         };
         reader.prepare(topic)?;
         reader.keep_house();
-        (!delivered.is_whole()).then(|| learn(reader, topic, delivered)).transpose()
+        match (!delivered.is_whole()).then(|| learn(reader, topic, delivered)).transpose() {
+            Err(KafkaError::Gone { topic, partition, offset }) if self.gate.handle_lesson_gone(partition, offset) => {
+                tracing::warn!(topic, partition, offset, "skipped results are gone, so the new lane may repeat them");
+                reader.stop([partition]).map(|()| Some(Pumped::More))
+            }
+            learnt => learnt,
+        }
     }
 
     /// Has each reader read where its pass is open, and nowhere else.

@@ -82,7 +82,7 @@ impl Outlet {
         let verdict = match &self.window_end {
             _ if gate.handle_skipped(pass, partition, offset) => Some(Verdict::Skip),
             _ if copier.divert(record)? => {
-                gate.handle_end(pass, partition, offset.next());
+                gate.handle_refused(pass, partition, offset, record.stamp().and_then(stamp::decode));
                 Some(Verdict::DeadLetter)
             }
             None => gate.handle_result(pass, partition, offset, || stamp::decode(record.stamp()?)),

@@ -21,6 +21,8 @@ use crate::sync::{self, lock};
 
 /// The shared read's long poll. It runs out only while no input comes, when nobody waits for it.
 const SOURCE_POLL: Duration = Duration::from_millis(100);
+/// A batch ends when the records that wait for a second lane come to this.
+const MOST_HELD_BYTES: usize = 1 << 20;
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
 /// After this long, a lane that is to replace it without its help is tried on input of its own.
@@ -215,7 +217,7 @@ impl Role for Pre {
 
 impl Pre {
     fn read(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
-        let mut held = 0;
+        let (mut held, mut held_bytes) = (0, 0);
         for _ in 0..BATCH {
             let (has_room, wait) = (self.router.takes_record(), std::mem::take(&mut wait));
             match self.reader.peek(wait)? {
@@ -243,8 +245,11 @@ impl Pre {
                             }
                         }
                         if self.later.len() > waiting {
+                            (held, held_bytes) = (held + 1, held_bytes + record.size());
                             self.reader.hold();
-                            held += 1;
+                            if held_bytes >= MOST_HELD_BYTES {
+                                break;
+                            }
                             continue;
                         }
                     }

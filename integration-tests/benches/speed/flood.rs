@@ -1,16 +1,20 @@
 //! One exactly-once hop over records that are all waiting.
 
+use std::thread;
+use std::time::Duration;
+
 use integration_tests::bare::Hop;
 use integration_tests::engine::EngineJob;
 use integration_tests::measure::{self, Figures, Stock};
-use integration_tests::{Rig, Signal, kafka, stamped};
+use integration_tests::{Rig, Signal, kafka, stamped, until};
 use serde_json::json;
 
 use crate::report::Report;
 
 /// Only the second half is timed, and the first is enough to warm a JVM.
 const RECORDS: i64 = 6_000_000;
-const TUNED_STREAMS: [(&str, &str); 2] = [("batch.size", "262144"), ("max.poll.records", "10000")];
+const TUNED_STREAMS: [(&str, &str); 3] =
+    [("batch.size", "262144"), ("retry.backoff.ms", "2"), ("max.poll.records", "10000")];
 pub const COLUMNS: [&str; 3] = ["thousand records/s", "µs of CPU for each", "peak MiB"];
 
 pub fn row(Figures { rate, cpu_us, peak_mib }: Figures) -> [f64; 3] {
@@ -31,11 +35,8 @@ pub fn hop() -> Report {
 pub fn warming() -> Report {
     let stock = Stock::usual(RECORDS).fill();
     Report::new("PRE's rate for the serving lane, at its peak", &COLUMNS).repeat(|report| {
-        report.add("alone", &row(pre(&stock, |_| {})));
-        let warm = |rig: &mut Rig| {
-            rig.request(json!({ "to": "green", "warmup": "1h" }));
-        };
-        report.add("with a warming lane", &row(pre(&stock, warm)));
+        report.add("alone", &row(pre(&stock)));
+        report.add("with a warming lane", &row(pre_warming(&stock)));
     })
 }
 
@@ -61,12 +62,35 @@ pub fn pipeline(stock: &Stock) -> Rig {
     rig
 }
 
-/// From the source to a lane. `meanwhile` is called as the copy begins.
-pub fn pre(stock: &Stock, meanwhile: impl FnOnce(&mut Rig)) -> Figures {
+/// From the source to a lane.
+pub fn pre(stock: &Stock) -> Figures {
     let mut rig = pipeline(stock);
     rig.add_replica();
-    meanwhile(&mut rig);
     let figures = measure::hop(rig.replicas[0].pid(), &rig.own_group("pre"), stock, &rig.named("blue.in"));
+    rig.delete();
+    figures
+}
+
+/// The same, while a second lane must get nine in ten of the records that are timed.
+fn pre_warming(stock: &Stock) -> Figures {
+    let mut rig = pipeline(stock);
+    rig.add_replica();
+    rig.request(json!({ "to": "green", "warmup": "1h" }));
+    let (pid, group, [blue, green]) =
+        (rig.replicas[0].pid(), rig.own_group("pre"), ["blue.in", "green.in"].map(|topic| rig.named(topic)));
+    let fed = |topic| kafka::ends(topic).iter().sum::<i64>();
+    let figures = thread::scope(|scope| {
+        let timed = scope.spawn(|| measure::hop(pid, &group, stock, &blue));
+        let [before, after] = [RECORDS / 2, RECORDS].map(|mark| {
+            until("the serving lane is not fed", || {
+                thread::sleep(Duration::from_millis(100));
+                fed(&blue) >= mark
+            });
+            fed(&green)
+        });
+        assert!(after - before >= RECORDS / 2 * 9 / 10, "the warming lane got only {} records", after - before);
+        timed.join().unwrap()
+    });
     rig.delete();
     figures
 }

@@ -14,7 +14,7 @@ pub fn partitions() -> Report {
     Report::new("One exactly-once hop, by partitions", &COLUMNS).repeat(|report| {
         for stock in &stocks {
             report.add(&format!("bare copy, {}", stock.partitions), &row(flood::bare(stock)));
-            report.add(&format!("PRE, {}", stock.partitions), &row(flood::pre(stock, |_| {})));
+            report.add(&format!("PRE, {}", stock.partitions), &row(flood::pre(stock)));
         }
     })
 }
@@ -32,7 +32,7 @@ pub fn records() -> Report {
             let megabytes = stock.bytes as f64 / 1e6;
             let row = |Figures { rate, cpu_us, peak_mib }| [rate * megabytes, cpu_us / 1000.0 / megabytes, peak_mib];
             report.add(&format!("bare copy, {name}"), &row(flood::bare(stock)));
-            report.add(&format!("PRE, {name}"), &row(flood::pre(stock, |_| {})));
+            report.add(&format!("PRE, {name}"), &row(flood::pre(stock)));
         }
     })
 }
@@ -43,7 +43,7 @@ pub fn backlog() -> Report {
         for stock in &stocks {
             let millions = stock.records / 1_000_000;
             report.add(&format!("bare copy, {millions} million"), &row(flood::bare(stock)));
-            report.add(&format!("PRE, {millions} million"), &row(flood::pre(stock, |_| {})));
+            report.add(&format!("PRE, {millions} million"), &row(flood::pre(stock)));
         }
     })
 }

@@ -17,7 +17,6 @@ const PARTITIONS: i32 = 4;
 const RECORDS: u32 = 8000;
 /// A JVM compiles its hot code only after some ten thousand calls.
 const WARM_UP: u32 = 15_000;
-const TUNED_STREAMS: [(&str, &str); 2] = [("commit.interval.ms", "10"), ("linger.ms", "0")];
 
 pub fn latency() -> Report {
     warm_broker();
@@ -27,7 +26,8 @@ pub fn latency() -> Report {
         report.add("bare copies, at least once", &bare(100, false));
         report.add("laneswitch, at least once", &laneswitch("at-least-once"));
         report.add("bare copies, commits every 5 ms", &bare(5, true));
-        report.add("Kafka Streams, every 10 ms", &streams());
+        report.add("Kafka Streams, every 10 ms", &streams("10"));
+        report.add("Kafka Streams, every 5 ms", &streams("5"));
         report.add("laneswitch, exactly once", &laneswitch("exactly-once"));
     })
 }
@@ -58,10 +58,11 @@ fn bare(commit_ms: u64, transactional: bool) -> [f64; 3] {
     around_job(start, 0)
 }
 
-fn streams() -> [f64; 3] {
+fn streams(commit_ms: &str) -> [f64; 3] {
+    let tuning = [("commit.interval.ms", commit_ms), ("linger.ms", "0"), ("retry.backoff.ms", "2")];
     let mut running = Vec::new();
     let start = |rig: &mut Rig| {
-        running.extend(hops(rig).map(|[group, from, to]| EngineJob::pass_through(&group, &from, &to, &TUNED_STREAMS)));
+        running.extend(hops(rig).map(|[group, from, to]| EngineJob::pass_through(&group, &from, &to, &tuning)));
         running.iter_mut().for_each(EngineJob::await_ready);
         (running.iter().map(EngineJob::pid).collect(), ends(rig))
     };

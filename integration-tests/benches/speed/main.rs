@@ -13,6 +13,8 @@ mod report;
 mod switch;
 
 use integration_tests::{bare, measure};
+// The bare copy is this program, and has laneswitch's allocator.
+use mimalloc as _;
 use report::Report;
 
 type Case = fn() -> Report;

@@ -20,7 +20,13 @@ const SETTLING: Duration = Duration::from_millis(400);
 
 pub fn pause() -> Report {
     warm_broker();
-    let columns = ["longest pause, calm, ms", "the same, switching, ms", "ratio", "last old to first new, ms"];
+    let columns = [
+        "longest pause, calm, ms",
+        "the same, switching, ms",
+        "ratio",
+        "in the worst switch, ms",
+        "last old to first new, ms",
+    ];
     Report::new("A switch between stamped lanes, at 1,000 records/s in 4 partitions", &columns).repeat(|report| {
         for (delivery, name) in [("exactly-once", "exactly once"), ("at-least-once", "at least once")] {
             for variant in ["WS", "WDY"] {
@@ -33,7 +39,7 @@ pub fn pause() -> Report {
     })
 }
 
-fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 4] {
+fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 5] {
     let job = Job { transactional: delivery == "exactly-once", ..job };
     let mut rig = Rig::new(PARTITIONS, job.clone(), job);
     rig.pipeline()["delivery"] = json!(delivery);
@@ -59,7 +65,8 @@ fn pauses_of(delivery: &str, variant: &str, job: Job) -> [f64; 4] {
         )
     };
     let (calm, during) = (typical(&calm, |_| true), typical(&switching, |_| true));
-    [calm, during, during / calm, typical(&switching, |pause| pause.changes_lane)]
+    let worst = switching.iter().map(|spell| pauses::longest(&all, spell)).max().unwrap().as_secs_f64() * 1e3;
+    [calm, during, during / calm, worst, typical(&switching, |pause| pause.changes_lane)]
 }
 
 pub fn by_partitions() -> Report {

@@ -55,26 +55,30 @@ fn commit_by_hand(rig: &mut Rig, lane: &str) -> impl Fn(&[i64]) + use<> {
     move |offsets| kafka::commit(&group, &input, offsets)
 }
 
-/// Green seems to keep up until it gets its first live copy, and then never commits again.
-#[test]
-fn a_new_lane_that_stops_committing_can_be_left_and_neither_lanes_results_repeat() {
-    let mut rig = Rig::new(2, steady(stamped()), stamped());
-    rig.add_lane("red", stamped());
-    let commit = commit_by_hand(&mut rig, "green");
+/// Green seems to keep up until it gets its first live copy, and then commits no more. The replica is stopped at the
+/// end, so that the next has only the logs to go by. Gives the switch's id, and the way to commit for green.
+fn leave_overlap_unfinished(rig: &mut Rig) -> (String, impl Fn(&[i64]) + use<>) {
+    let commit = commit_by_hand(rig, "green");
     rig.start(1);
     let id = rig.request(json!({ "to": "green", "variant": "WS", "warmup": "3s" }));
     until("green gets no live copy", || {
         let ends = kafka::ends(&rig.input_of("green"));
-        let live = has(&rig, "green", 'L');
+        let live = has(rig, "green", 'L');
         if !live {
             commit(&ends);
         }
         live
     });
     rig.await_reason(&id, "the next commit of green");
-
-    // The next replica has only the logs to go by.
     assert!(rig.replicas.remove(0).end(Signal::TERM).success());
+    (id, commit)
+}
+
+#[test]
+fn a_new_lane_that_stops_committing_can_be_left_and_neither_lanes_results_repeat() {
+    let mut rig = Rig::new(2, steady(stamped()), stamped());
+    rig.add_lane("red", stamped());
+    let _ = leave_overlap_unfinished(&mut rig);
     rig.add_replica();
     rig.await_results_of("green");
     let mut request = json!({ "to": "red", "variant": "IS" });
@@ -82,6 +86,26 @@ fn a_new_lane_that_stops_committing_can_be_left_and_neither_lanes_results_repeat
     request["supersede"] = json!(true);
     rig.switch(request);
     rig.require_clean(2);
+}
+
+#[test]
+fn when_retention_takes_the_old_results_of_an_overlap_a_skip_lets_the_stream_go_on() {
+    let mut rig = Rig::new(1, steady(stamped()), stamped());
+    let (id, commit) = leave_overlap_unfinished(&mut rig);
+    let output = rig.named("blue.out");
+    let end = kafka::ends(&output)[0];
+    kafka::delete_records(&output, 0, end);
+    rig.add_replica();
+    rig.await_problem("retention has removed offsets");
+
+    let skip = json!({ "topic": output, "partition": 0, "from_offset": 0, "to_offset": end });
+    assert_eq!(rig.replicas[0].post(&rig.path("/skips"), &skip).status, 202);
+    until("the switch does not complete", || {
+        commit(&kafka::ends(&rig.input_of("green")));
+        rig.report(&id)["state"] == "completed"
+    });
+    assert_eq!(rig.audit().lost, 0);
+    assert!(rig.replicas[0].log().contains("the new lane may repeat them"));
 }
 
 /// Blue's job delivers, but stops committing once the overlap has begun.

@@ -3,6 +3,8 @@
 use integration_tests::{Message, Replica, Rig, Signal, kafka, plain, stamped, tools, until};
 use serde_json::json;
 
+const SUPPRESSIONS: &str = concat!("--suppressions=", env!("CARGO_MANIFEST_DIR"), "/tests/kafka/valgrind.supp");
+
 #[test]
 #[ignore = "a replica is very slow under valgrind"]
 fn a_replica_that_drains_overlaps_replays_and_meets_a_refusal_misuses_and_leaks_no_memory() {
@@ -13,6 +15,7 @@ fn a_replica_that_drains_overlaps_replays_and_meets_a_refusal_misuses_and_leaks_
     let report = tempfile::NamedTempFile::new().unwrap();
     let mut valgrind = tools::command("valgrind");
     valgrind.args(["--error-exitcode=99", "--leak-check=full", "--errors-for-leak-kinds=definite", "--fair-sched=yes"]);
+    valgrind.args(["--show-leak-kinds=definite", SUPPRESSIONS]);
     valgrind.arg(format!("--log-file={}", report.path().display())).arg(env!("CARGO_BIN_EXE_on_system_malloc"));
     rig.replicas.push(Replica::start_by(valgrind, &rig.save()));
     until("the replica is not ready", || rig.replicas[0].get("/readyz").status == 200);

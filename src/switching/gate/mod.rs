@@ -153,6 +153,15 @@ impl Gate {
         self.twins.as_mut().map(|twins| (twins.new, twins.topic.as_str(), &mut twins.delivered))
     }
 
+    /// Retention has removed this offset of the old lane's output before it was learnt. Says whether an operator has
+    /// skipped it, so that the lesson goes on without it.
+    pub fn handle_lesson_gone(&mut self, partition: Partition, offset: i64) -> bool {
+        let Some(twins) = &mut self.twins else { return false };
+        let old = self.passes.iter().find(|pass| pass.tenure.epoch == twins.old);
+        let next = old.and_then(|old| old.skipped.beyond(partition, offset));
+        next.map(|next| twins.delivered.handle_end(partition, next)).is_some()
+    }
+
     /// Whether the next result of an open pass must stay the next, because the lane before may yet deliver its input,
     /// or may have done so. Ask before anything else.
     pub fn must_wait(&self, index: usize, stamp: impl FnOnce() -> Option<Stamp>) -> bool {
@@ -194,6 +203,19 @@ impl Gate {
             self.handle_end(index, partition, offset.next());
         }
         skipped
+    }
+
+    /// Passes over the next result of an open pass, which has become a dead letter. In an overlap that stands for its
+    /// input's result, as it does for an owner that learns of it from the log.
+    pub fn handle_refused(&mut self, index: usize, partition: Partition, offset: LaneOffset, stamp: Option<Stamp>) {
+        let stamp = stamp.filter(|_| self.judges(index, partition, offset));
+        if let Some((twins, stamp)) = self.twins.as_mut().zip(stamp)
+            && twins.old == self.passes[index].tenure.epoch
+            && stamp.is_live(twins.old)
+        {
+            twins.delivered.insert(&stamp);
+        }
+        self.handle_end(index, partition, offset.next());
     }
 
     /// Judges the next result of an open pass. `None` means that it lies beyond the lane's end, and is not ours to judge.

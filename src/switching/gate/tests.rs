@@ -115,15 +115,14 @@ fn each_lane_passes_its_own_windows_and_the_old_one_is_still_read_after_the_chan
     assert_eq!(gate.acknowledgements()[0].passages[0].late, Some(Range { partition: 0, from: 7, to: 8 }));
 }
 
-/// Blue has passed inputs 1 and 3 in partition 0, which is this gate's. Partition 1 is another replica's.
+/// In partition 0, blue has passed input 1 and made a dead letter of 3. Partition 1 is another replica's.
 fn after_overlap(local: bool) -> (Gate, Plan) {
     let overlap = Some(Overlap { epoch: Epoch(1), from: vec![LaneOffset(0); 2], local });
     let plan = samples::attempt_on(&samples::stamped_plan(), "WS", Match::Header, Stage::Overlap);
     let plan = plan.amended(|attempt, _| attempt.new.overlap = overlap);
     let mut gate = gate(&plan);
-    for (offset, input) in [(0, 1), (1, 3)] {
-        assert_eq!(judge(&mut gate, 0, offset, Some(stamp(StampKind::Live, 1, input))), Some(Verdict::Pass));
-    }
+    assert_eq!(judge(&mut gate, 0, 0, Some(stamp(StampKind::Live, 1, 1))), Some(Verdict::Pass));
+    gate.handle_refused(0, 0, LaneOffset(1), Some(stamp(StampKind::Live, 1, 3)));
     assert_eq!([waits(&gate, 1), waits(&gate, 2)], [false, true], "blue may yet deliver input 2");
     let mut committed = samples::committed(&plan, &[]);
     committed.leaving[0].stop = Stop::Immediate;
