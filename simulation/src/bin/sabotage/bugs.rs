@@ -23,8 +23,8 @@ pub const BUGS: [Bug; 18] = [
     Bug {
         name: "a fence ends at the stable offset, below an open transaction",
         file: "src/switching/coordinator/stages.rs",
-        right: "Mark::End",
-        wrong: "Mark::Stable",
+        right: "sink_partitions(), Mark::End",
+        wrong: "sink_partitions(), Mark::Stable",
     },
     Bug {
         name: "a fence ignores repartition topics",
