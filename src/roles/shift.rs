@@ -23,6 +23,8 @@ pub const BATCH: usize = 1000;
 const TRICKLE: Duration = Duration::from_millis(5);
 /// ...and no less often than this.
 const FLOOD: Duration = Duration::from_millis(100);
+/// In a flood a reader runs dry between two fetches. So after a full batch, it takes this long to count as the end.
+const LULL: Duration = Duration::from_millis(10);
 /// How often progress is told during a switch.
 const ACKNOWLEDGING: Duration = Duration::from_millis(25);
 /// For progress that nobody waits for.
@@ -85,6 +87,8 @@ pub struct Shift<R> {
     commit_took: Duration,
     /// When the first of the uncommitted records was written.
     opened: Option<Instant>,
+    /// When the last full batch since the commit ended.
+    flooded: Option<Instant>,
     acknowledged: Instant,
     commit_seconds: Histogram,
     verified: Instant,
@@ -112,6 +116,7 @@ impl<R: Role> Shift<R> {
             committed_all: now,
             commit_took: Duration::ZERO,
             opened: None,
+            flooded: None,
             acknowledged: now,
             commit_seconds: metrics.commit_seconds.with_label_values(&labels),
             verified: now,
@@ -165,8 +170,10 @@ impl<R: Role> Shift<R> {
             Change::Urgent => true,
             Change::Records => {
                 let open_for = self.opened.get_or_insert_with(Instant::now).elapsed();
+                self.flooded = (pumped == Pumped::More).then(Instant::now).or(self.flooded);
                 let rest = match pumped {
                     Pumped::More => Duration::MAX,
+                    Pumped::Drained if self.flooded.is_some_and(|at| at.elapsed() < LULL) => Duration::MAX,
                     // Nothing is copied during a commit, so a lane that catches up gets as long again between two.
                     Pumped::Aside => shortest.max(self.commit_took),
                     Pumped::Drained => shortest,
@@ -215,7 +222,7 @@ impl<R: Role> Shift<R> {
             self.commit_took = began.elapsed();
             self.commit_seconds.observe(self.commit_took.as_secs_f64());
         }
-        (self.committed, self.opened) = (Instant::now(), None);
+        (self.committed, self.opened, self.flooded) = (Instant::now(), None, None);
         if all {
             self.committed_all = self.committed;
         }
