@@ -203,10 +203,10 @@ impl Reader {
         self.held.extend(self.shared.batch.pop_front().filter(is_record));
     }
 
-    /// The record that was held after `place` others.
-    pub fn held(&self, place: usize) -> Record<'_> {
+    /// In the order in which they were held.
+    pub fn held(&self) -> impl Iterator<Item = Record<'_>> {
         // SAFETY: only records are held, and each stays for as long as `self` is borrowed.
-        unsafe { Record::new(self.held[place].ptr()) }
+        self.held.iter().map(|message| unsafe { Record::new(message.ptr()) })
     }
 
     pub fn release(&mut self) {

@@ -7,6 +7,7 @@ mod coordinator;
 mod copier;
 mod end_node;
 mod eviction;
+mod fan_out;
 mod intermediary;
 mod job_watch;
 mod jobs;

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::copier::Copier;
-use super::intermediary::{self, Intermediary};
+use super::fan_out::FanOut;
+use super::intermediary::Intermediary;
 use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
@@ -14,15 +15,13 @@ use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Watermark, Writer, Written};
-use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Stamp};
+use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage};
 use crate::switching::router::{self, Router};
 use crate::switching::{Change, at, words};
 use crate::sync::{self, lock};
 
 /// The shared read's long poll. It runs out only while no input comes, when nobody waits for it.
 const SOURCE_POLL: Duration = Duration::from_millis(100);
-/// A batch ends when the records that wait for a second lane come to this.
-const MOST_HELD_BYTES: usize = 1 << 20;
 /// A lane that stays full for this long, with input waiting, is reported.
 const STALLED: Duration = Duration::from_secs(10);
 /// After this long, a lane that is to replace it without its help is tried on input of its own.
@@ -44,9 +43,7 @@ pub struct Pre {
     seen: Arc<Seen>,
     full_since: Option<Instant>,
     given_up: Option<Note>,
-    copies: Vec<(usize, Stamp)>,
-    /// The copies that are written at the end of the batch, each with the place of its record among those held.
-    later: Vec<(usize, usize, Stamp)>,
+    fan_out: FanOut,
 }
 
 /// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
@@ -101,8 +98,7 @@ impl Role for Pre {
             seen: Arc::default(),
             full_since: None,
             given_up: strikes.given_up.clone(),
-            copies: Vec::new(),
-            later: Vec::new(),
+            fan_out: FanOut::default(),
         };
         pre.make_room(pipeline);
         Ok(pre)
@@ -141,7 +137,7 @@ impl Role for Pre {
             None => wait,
         };
         let pumped = self.read(copier, wait)?;
-        self.write_later_copies(copier)?;
+        self.fan_out.end_batch(&mut self.reader, &mut self.intermediaries, copier)?;
         if self.full_since.is_some_and(|since| since.elapsed() >= OVERTAKE) {
             self.router.handle_lead_stalled();
         }
@@ -217,7 +213,6 @@ impl Role for Pre {
 
 impl Pre {
     fn read(&mut self, copier: &mut Copier, mut wait: Duration) -> Result<Pumped, KafkaError> {
-        let (mut held, mut held_bytes) = (0, 0);
         for _ in 0..BATCH {
             let (has_room, wait) = (self.router.takes_record(), std::mem::take(&mut wait));
             match self.reader.peek(wait)? {
@@ -232,26 +227,12 @@ impl Pre {
                     }
                     if copier.divert(record)? {
                         self.router.handle_end(record.partition(), SourceOffset(record.offset()).next());
-                    } else {
-                        self.router.handle_record(intermediary::input(record), &mut self.copies);
-                        let waiting = self.later.len();
-                        for &(feed, stamp) in &self.copies {
-                            // Lane by lane costs a seventh less than record by record. The first write is never put
-                            // off, since it tells the copier that the transaction is in use.
-                            if feed > 0 && copier.has_written() {
-                                self.later.push((held, feed, stamp));
-                            } else {
-                                self.intermediaries[feed].write(copier, record, &stamp)?;
-                            }
+                    } else if self.fan_out.hand_out(record, &mut self.router, &mut self.intermediaries, copier)? {
+                        self.reader.hold();
+                        if self.fan_out.is_full() {
+                            break;
                         }
-                        if self.later.len() > waiting {
-                            (held, held_bytes) = (held + 1, held_bytes + record.size());
-                            self.reader.hold();
-                            if held_bytes >= MOST_HELD_BYTES {
-                                break;
-                            }
-                            continue;
-                        }
+                        continue;
                     }
                 }
                 // What is not taken stays with the reader, which stops fetching when its queue is full.
@@ -265,14 +246,6 @@ impl Pre {
             self.reader.advance();
         }
         Ok(Pumped::More)
-    }
-
-    fn write_later_copies(&mut self, copier: &mut Copier) -> Result<(), KafkaError> {
-        for (place, feed, stamp) in self.later.drain(..) {
-            self.intermediaries[feed].write(copier, self.reader.held(place), &stamp)?;
-        }
-        self.reader.release();
-        Ok(())
     }
 
     /// An idle lane's input may have been deleted and created again. The coordinator looks at the cursors of a lane with

@@ -36,7 +36,7 @@ pub fn warming() -> Report {
     let stock = Stock::usual(RECORDS).fill();
     Report::new("PRE's rate for the serving lane, at its peak", &COLUMNS).repeat(|report| {
         report.add("alone", &row(pre(&stock)));
-        report.add("with a warming lane", &row(pre_warming(&stock)));
+        report.add("with a warming lane", &row(with_replica(&stock, |rig| warm_a_lane(rig, &stock))));
     })
 }
 
@@ -64,22 +64,24 @@ pub fn pipeline(stock: &Stock) -> Rig {
 
 /// From the source to a lane.
 pub fn pre(stock: &Stock) -> Figures {
+    with_replica(stock, |rig| measure::hop(rig.replicas[0].pid(), &rig.own_group("pre"), stock, &rig.named("blue.in")))
+}
+
+fn with_replica(stock: &Stock, time: impl FnOnce(&Rig) -> Figures) -> Figures {
     let mut rig = pipeline(stock);
     rig.add_replica();
-    let figures = measure::hop(rig.replicas[0].pid(), &rig.own_group("pre"), stock, &rig.named("blue.in"));
+    let figures = time(&rig);
     rig.delete();
     figures
 }
 
-/// The same, while a second lane must get nine in ten of the records that are timed.
-fn pre_warming(stock: &Stock) -> Figures {
-    let mut rig = pipeline(stock);
-    rig.add_replica();
+/// PRE's hop, while a second lane must get nine in ten of the records that are timed.
+fn warm_a_lane(rig: &Rig, stock: &Stock) -> Figures {
     rig.request(json!({ "to": "green", "warmup": "1h" }));
     let (pid, group, [blue, green]) =
         (rig.replicas[0].pid(), rig.own_group("pre"), ["blue.in", "green.in"].map(|topic| rig.named(topic)));
     let fed = |topic| kafka::ends(topic).iter().sum::<i64>();
-    let figures = thread::scope(|scope| {
+    thread::scope(|scope| {
         let timed = scope.spawn(|| measure::hop(pid, &group, stock, &blue));
         let [before, after] = [RECORDS / 2, RECORDS].map(|mark| {
             until("the serving lane is not fed", || {
@@ -90,9 +92,7 @@ fn pre_warming(stock: &Stock) -> Figures {
         });
         assert!(after - before >= RECORDS / 2 * 9 / 10, "the warming lane got only {} records", after - before);
         timed.join().unwrap()
-    });
-    rig.delete();
-    figures
+    })
 }
 
 /// PRE's hop, and then the end node's over what PRE wrote, so that its records have stamps.

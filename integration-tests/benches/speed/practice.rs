@@ -1,12 +1,11 @@
 //! Replacing one Flink job by another, as it is done without laneswitch and with it.
 
-use std::collections::HashSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineJob, EngineRig, Work};
 use integration_tests::{Message, Rig, eventually, kafka, pauses, plain};
-use laneswitch::testing::{Load, Tap};
+use laneswitch::testing::{Job, Load, Tap, audit};
 use serde_json::{Value, json};
 
 use crate::report::Report;
@@ -76,7 +75,7 @@ fn with_laneswitch() -> [f64; 2] {
     })
 }
 
-/// The longest pause from the start of the event, and the duplicates. Each input must have a result.
+/// The longest pause from the start of the event, and the duplicates. Each input must have its right result.
 fn watch(rig: &Rig, event: impl FnOnce()) -> [f64; 2] {
     let sink = rig.named("sink");
     let load = Load::start(kafka::connection(), &rig.named("source"), PARTITIONS, RATE).unwrap();
@@ -84,14 +83,21 @@ fn watch(rig: &Rig, event: impl FnOnce()) -> [f64; 2] {
     sleep(CALM);
     let began = Instant::now();
     event();
-    let (pause, inputs) = (pauses::longest_since(&tap, PARTITIONS, began), load.finish().unwrap());
-    let id = |result: &Message| serde_json::from_slice::<Value>(result.value.as_ref()?).ok()?["id"].as_u64();
-    let results = eventually(|| {
-        let results = kafka::read(&sink);
-        match results.iter().filter_map(id).collect::<HashSet<_>>().len() {
-            done if done == inputs => Ok(results.len()),
-            done => Err(format!("{done} of {inputs} inputs have a result")),
-        }
+    let pause = pauses::longest_since(&tap, PARTITIONS, began);
+    load.finish().unwrap();
+    let (job, source) = (Job { judged_by_value: true, ..plain() }, kafka::read(&rig.named("source")));
+    let audit = eventually(|| {
+        let results = kafka::read(&sink).into_iter();
+        let results: Vec<_> = if rig.replicas.is_empty() { results.map(labelled).collect() } else { results.collect() };
+        Some(audit(&job, &source, &results)).filter(|audit| audit.lost == 0).ok_or("results are missing".into())
     });
-    [pause.as_secs_f64(), (results - inputs) as f64]
+    assert!(audit.wrong == 0 && (rig.replicas.is_empty() || audit.is_clean()), "{audit}");
+    [pause.as_secs_f64(), audit.repeated as f64]
+}
+
+/// Adds the header that the audit expects, which only laneswitch writes.
+fn labelled(mut result: Message) -> Message {
+    let value: Value = serde_json::from_slice(result.value.as_ref().unwrap()).unwrap();
+    result.headers.push(("laneswitch-lane".into(), value["lane"].as_str().map(Vec::from)));
+    result
 }

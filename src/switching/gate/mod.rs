@@ -209,11 +209,8 @@ impl Gate {
     /// input's result, as it does for an owner that learns of it from the log.
     pub fn handle_refused(&mut self, index: usize, partition: Partition, offset: LaneOffset, stamp: Option<Stamp>) {
         let stamp = stamp.filter(|_| self.judges(index, partition, offset));
-        if let Some((twins, stamp)) = self.twins.as_mut().zip(stamp)
-            && twins.old == self.passes[index].tenure.epoch
-            && stamp.is_live(twins.old)
-        {
-            twins.delivered.insert(&stamp);
+        if let Some((twins, stamp)) = self.twins.as_mut().zip(stamp) {
+            twins.handle_delivery(self.passes[index].tenure.epoch, &stamp);
         }
         self.handle_end(index, partition, offset.next());
     }
@@ -236,12 +233,11 @@ impl Gate {
             let declared = pass.tenure.lane.results;
             let stamp = if declared.matching == Match::Header { stamp() } else { None };
             let mut verdict = verdict(&pass.tenure.lane, pass.tenure.epoch, stamp.as_ref());
-            match self.twins.as_mut().zip(stamp).filter(|_| verdict == Verdict::Pass) {
-                Some((twins, stamp)) if twins.old == pass.tenure.epoch => twins.delivered.insert(&stamp),
-                Some((twins, stamp)) if twins.new == pass.tenure.epoch && twins.has(&stamp) => {
-                    verdict = Verdict::Discard
+            if let Some((twins, stamp)) = self.twins.as_mut().zip(stamp).filter(|_| verdict == Verdict::Pass) {
+                twins.handle_delivery(pass.tenure.epoch, &stamp);
+                if twins.new == pass.tenure.epoch && twins.has(&stamp) {
+                    verdict = Verdict::Discard;
                 }
-                _ => {}
             }
             passage.breaches.unstamped += i64::from(verdict == Verdict::PassUnstamped);
             if let Some(stamp) = stamp.filter(|s| verdict == Verdict::Pass && (0..self.sources).contains(&s.partition))

@@ -115,14 +115,15 @@ fn each_lane_passes_its_own_windows_and_the_old_one_is_still_read_after_the_chan
     assert_eq!(gate.acknowledgements()[0].passages[0].late, Some(Range { partition: 0, from: 7, to: 8 }));
 }
 
-/// In partition 0, blue has passed input 1 and made a dead letter of 3. Partition 1 is another replica's.
+/// In partition 0, blue has passed inputs 1 and 3, and made a dead letter of 6. Partition 1 is another replica's.
 fn after_overlap(local: bool) -> (Gate, Plan) {
     let overlap = Some(Overlap { epoch: Epoch(1), from: vec![LaneOffset(0); 2], local });
     let plan = samples::attempt_on(&samples::stamped_plan(), "WS", Match::Header, Stage::Overlap);
     let plan = plan.amended(|attempt, _| attempt.new.overlap = overlap);
     let mut gate = gate(&plan);
     assert_eq!(judge(&mut gate, 0, 0, Some(stamp(StampKind::Live, 1, 1))), Some(Verdict::Pass));
-    gate.handle_refused(0, 0, LaneOffset(1), Some(stamp(StampKind::Live, 1, 3)));
+    assert_eq!(judge(&mut gate, 0, 1, Some(stamp(StampKind::Live, 1, 3))), Some(Verdict::Pass));
+    gate.handle_refused(0, 0, LaneOffset(2), Some(stamp(StampKind::Live, 1, 6)));
     assert_eq!([waits(&gate, 1), waits(&gate, 2)], [false, true], "blue may yet deliver input 2");
     let mut committed = samples::committed(&plan, &[]);
     committed.leaving[0].stop = Stop::Immediate;
@@ -143,13 +144,13 @@ fn verdicts<const N: usize>(gate: &mut Gate, inputs: [i64; N]) -> [Option<Verdic
 fn after_an_overlap_the_new_lane_passes_only_what_the_old_one_delivered_in_no_partition() {
     let (mut gate, mut plan) = after_overlap(false);
     assert!(waits(&gate, 2));
-    plan.leaving[0].end = vec![LaneOffset(2), LaneOffset(1)];
+    plan.leaving[0].end = vec![LaneOffset(3), LaneOffset(1)];
     gate.apply(&plan).unwrap();
     assert!(waits(&gate, 2), "partition 1 has yet to be read");
     gate.lesson().unwrap().2.handle_result(1, 0, Some(stamp(StampKind::Live, 1, 4)));
     assert!(!waits(&gate, 2));
     let [pass, discard] = [Verdict::Pass, Verdict::Discard].map(Some);
-    assert_eq!(verdicts(&mut gate, [1, 2, 3, 4, 5]), [discard, pass, discard, discard, pass]);
+    assert_eq!(verdicts(&mut gate, [1, 2, 3, 4, 5, 6]), [discard, pass, discard, discard, pass, discard]);
 }
 
 #[test]

@@ -48,6 +48,13 @@ impl Twins {
         }
     }
 
+    /// The tenure of `epoch` has delivered this result, to the sink or as a dead letter.
+    pub fn handle_delivery(&mut self, epoch: Epoch, stamp: &Stamp) {
+        if epoch == self.old && stamp.is_live(epoch) {
+            self.delivered.insert(stamp);
+        }
+    }
+
     /// Whether the old lane has delivered the input of this result of the new one. A replay is meant to repeat.
     pub fn has(&self, stamp: &Stamp) -> bool {
         stamp.kind == StampKind::Live && self.delivered.contains(stamp.partition, stamp.offset)
