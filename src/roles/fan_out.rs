@@ -59,6 +59,7 @@ impl FanOut {
         lanes: &mut [Intermediary],
         copier: &mut Copier,
     ) -> Result<(), KafkaError> {
+        assert_eq!(reader.held().count(), self.counts.len(), "copies wait for a record that was not held");
         let mut later = self.later.drain(..);
         for (record, count) in reader.held().zip(self.counts.drain(..)) {
             later.by_ref().take(count).try_for_each(|(feed, stamp)| lanes[feed].write(copier, record, &stamp))?;

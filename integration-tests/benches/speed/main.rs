@@ -41,6 +41,7 @@ fn main() {
         eprintln!("There is no case named {unknown}. Choose from: {}", names.join(", "));
         std::process::exit(2);
     }
+    eprintln!("Rounds of each case: {}", report::rounds());
     for (name, case) in CASES.into_iter().filter(|(name, _)| measure::is_wanted(name)) {
         let report = case();
         println!("\n{report}\n{}\n", plot::draw(name, &report).display());
