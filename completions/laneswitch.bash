@@ -487,7 +487,7 @@ _laneswitch() {
             return 0
             ;;
         laneswitch__subcmd__plan)
-            opts="-h --variant --warmup --delay --accept --supersede --timeout --if-active --reason --url --ca-file --json --help"
+            opts="-h --variant --warmup --delay --accept --limits --minimize --supersede --timeout --if-active --reason --url --ca-file --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -507,6 +507,14 @@ _laneswitch() {
                     ;;
                 --accept)
                     COMPREPLY=($(compgen -W "loss duplicates disorder stale" -- "${cur}"))
+                    return 0
+                    ;;
+                --limits)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --minimize)
+                    COMPREPLY=($(compgen -W "gap switching disturbance" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -705,7 +713,7 @@ _laneswitch() {
             return 0
             ;;
         laneswitch__subcmd__switch)
-            opts="-h --variant --warmup --delay --accept --supersede --timeout --if-active --reason --idempotency-key --no-wait --url --ca-file --json --help"
+            opts="-h --variant --warmup --delay --accept --limits --minimize --supersede --timeout --if-active --reason --idempotency-key --no-wait --url --ca-file --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -725,6 +733,14 @@ _laneswitch() {
                     ;;
                 --accept)
                     COMPREPLY=($(compgen -W "loss duplicates disorder stale" -- "${cur}"))
+                    return 0
+                    ;;
+                --limits)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --minimize)
+                    COMPREPLY=($(compgen -W "gap switching disturbance" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)

@@ -72,6 +72,10 @@ complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l accept -d
 duplicates\t''
 disorder\t''
 stale\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l limits -d 'What it may cost at most, in place of the pipeline\'s limits, as in gap=200ms,switching=5s; or none' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l minimize -d 'What auto should make least [default: gap, among the variants that try the new lane first]' -r -f -a "gap\t''
+switching\t''
+disturbance\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l timeout -d 'Give up after this long without progress [default: 5m]' -r
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l if-active -d 'Refuse unless this lane is the active one' -r
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l reason -d 'Why, for the history' -r
@@ -87,6 +91,10 @@ complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l accept 
 duplicates\t''
 disorder\t''
 stale\t''"
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l limits -d 'What it may cost at most, in place of the pipeline\'s limits, as in gap=200ms,switching=5s; or none' -r
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l minimize -d 'What auto should make least [default: gap, among the variants that try the new lane first]' -r -f -a "gap\t''
+switching\t''
+disturbance\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l timeout -d 'Give up after this long without progress [default: 5m]' -r
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l if-active -d 'Refuse unless this lane is the active one' -r
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l reason -d 'Why, for the history' -r

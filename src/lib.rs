@@ -5,7 +5,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `model` | the vocabulary |
-//! | `switching` | the decisions, which are pure |
+//! | `quality`, `switching` | the decisions, which are pure: profiles and predictions; switches |
 //! | `codec` | the stored formats |
 //! | `sync`, `telemetry`, `http_client` | threads and time; metrics and logs; outgoing HTTP |
 //! | `kafka` | the only user of rdkafka |
@@ -28,6 +28,7 @@ mod http_client;
 mod kafka;
 mod model;
 mod payload;
+mod quality;
 mod registry;
 mod replica;
 mod roles;

@@ -11,6 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     read_stably(bytes, control::encode_presence, control::decode_presence);
     read_stably(bytes, |floors| control::encode_floors(floors), control::decode_floors);
     read_stably(bytes, control::encode_traffic, control::decode_traffic);
+    // A number that is not one would differ from itself.
+    std::hint::black_box(control::decode_profiles(bytes).ok());
     if let Some(plan) = read_stably(bytes, control::encode_plan, control::decode_plan) {
         // Every replica works these out from any plan that it can read.
         std::hint::black_box((plan.feeds(), plan.passes()));

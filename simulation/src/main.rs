@@ -3,7 +3,7 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `model`, `switching` | the very files that the product is built from |
+//! | `model`, `quality`, `switching` | the very files that the product is built from |
 //! | `kafka`, `job`, `load` | what surrounds laneswitch |
 //! | `replica` | the product's roles, in steps between which anything can happen |
 //! | `scenario`, `faults`, `operator` | what the seed decides |
@@ -16,6 +16,9 @@
 #[allow(dead_code, unused_imports, reason = "the product uses more of it")]
 #[path = "../../src/model/mod.rs"]
 mod model;
+#[allow(dead_code, unused_imports, reason = "the product uses more of it")]
+#[path = "../../src/quality/mod.rs"]
+mod quality;
 #[allow(dead_code, unused_imports, reason = "the product uses more of it")]
 #[path = "../../src/switching/mod.rs"]
 mod switching;

@@ -25,6 +25,11 @@ pub struct SwitchBody {
     /// The hazards that may happen.
     #[schema(value_type = Option<Vec<names::Hazard>>)]
     pub accept: Option<Vec<Hazard>>,
+    /// They take the place of the pipeline's, so `{}` lifts those.
+    pub limits: Option<LimitsBody>,
+    /// What `auto` should make least, among the variants with the fewest hazards that keep the limits.
+    #[schema(value_type = Option<names::Quality>)]
+    pub minimize: Option<String>,
     /// Refuse unless this lane is the active one.
     pub if_active: Option<String>,
     /// Replace a switch that is stuck.
@@ -32,6 +37,19 @@ pub struct SwitchBody {
     /// For the history, in up to 1,000 bytes.
     #[schema(max_length = 1000)]
     pub reason: Option<String>,
+}
+
+/// The most that the top of each predicted range may be, up to 30 days.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Limits)]
+pub struct LimitsBody {
+    #[schema(minimum = 0)]
+    pub gap_ms: Option<i64>,
+    #[schema(minimum = 0)]
+    pub switching_ms: Option<i64>,
+    #[schema(minimum = 0)]
+    pub disturbance_ms: Option<i64>,
 }
 
 /// Either a `switch`, or `partition`, `from_offset` and `to_offset`. An incident can be sent as it is.

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::bodies::{Offsets, ReplayBody, ResetBody, SkipBody, SwitchBody};
+use super::bodies::{LimitsBody, Offsets, ReplayBody, ResetBody, SkipBody, SwitchBody};
 use super::problem::Problem;
 use crate::config;
-use crate::model::{Idempotency, Range, ReplayRequest, Request, Reset, SkipRequest, Variant, Wanted};
+use crate::model::{Idempotency, Limits, Quality, Range, ReplayRequest, Request, Reset, SkipRequest, Variant, Wanted};
 use crate::switching::words;
 
 /// For each of a handshake, a request's head, and its body. The wait for a head starts when the last reply ends.
@@ -137,6 +137,8 @@ pub fn switch(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<Request,
         delay: duration("delay", body.delay, Duration::ZERO)?,
         timeout: duration("timeout", body.timeout, Duration::from_millis(100))?,
         accept: body.accept.unwrap_or_default(),
+        limits: body.limits.map(limits).transpose()?,
+        minimize: body.minimize.as_deref().map(quality).transpose()?,
         if_active: body.if_active,
         supersede: body.supersede.unwrap_or_default(),
         actor: actor.into(),
@@ -156,6 +158,19 @@ fn variant(name: &str) -> Result<Option<Variant>, Problem> {
     let unknown =
         || Problem::invalid(format!("there is no variant {name:?}. Use auto, or a name in capitals such as WDY"));
     (name != "auto").then(|| Variant::named(name).ok_or_else(unknown)).transpose()
+}
+
+fn limits(LimitsBody { gap_ms, switching_ms, disturbance_ms }: LimitsBody) -> Result<Limits, Problem> {
+    let limits = Limits { gap_ms, switching_ms, disturbance_ms };
+    let wrong = |quality: &Quality| limits.of(*quality).is_some_and(|ms| !(0..=Limits::LONGEST_MS).contains(&ms));
+    Quality::ALL.into_iter().find(wrong).map_or(Ok(limits), |quality| {
+        Err(Problem::invalid(format!("`limits.{}` must be from 0 to {}", quality.key(), Limits::LONGEST_MS)))
+    })
+}
+
+fn quality(name: &str) -> Result<Quality, Problem> {
+    let unknown = || Problem::invalid("`minimize` must be gap_ms, switching_ms or disturbance_ms");
+    Quality::ALL.into_iter().find(|quality| [quality.key(), quality.name()].contains(&name)).ok_or_else(unknown)
 }
 
 fn idempotency(headers: &HeaderMap, body: &Value) -> Result<Option<Idempotency>, Problem> {
@@ -186,6 +201,9 @@ mod tests {
             (r#"{"to": "g", "warmup": 3}"#, "warmup: invalid type"),
             (r#"{"to": "g", "timeout": "soon"}"#, "`timeout` must be a duration"),
             (r#"{"to": "g", "accept": ["fire"]}"#, "accept[0]: unknown variant `fire`"),
+            (r#"{"to": "g", "limits": {"gap": 5}}"#, "limits.gap: unknown field"),
+            (r#"{"to": "g", "limits": {"gap_ms": -1}}"#, "`limits.gap_ms` must be from 0"),
+            (r#"{"to": "g", "minimize": "cost"}"#, "`minimize` must be gap_ms"),
             (r#"{"to": "g", "variant": "wdy"}"#, "no variant \"wdy\""),
         ] {
             assert!(read(body).unwrap_err().contains(cause), "{body}: {:?}", read(body));

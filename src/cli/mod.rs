@@ -4,6 +4,7 @@ mod abort;
 mod acls;
 mod check;
 mod client;
+mod cost;
 mod demo;
 mod describe;
 mod follow;

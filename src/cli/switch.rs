@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::client;
 use super::follow::{Asking, Subject};
 use super::terminal::{self, items, text};
-use crate::model::Hazard;
+use super::{client, cost};
+use crate::model::{Hazard, Limits, Quality, Time};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +36,12 @@ pub struct Request {
     /// The hazards that may happen, with commas between
     #[arg(long, value_name = "HAZARDS", value_delimiter = ',', value_parser = Hazard::ALL.map(Hazard::name))]
     accept: Vec<String>,
+    /// What it may cost at most, in place of the pipeline's limits, as in gap=200ms,switching=5s; or none
+    #[arg(long, value_name = "LIMITS", value_parser = limits)]
+    limits: Option<Value>,
+    /// What auto should make least [default: gap, among the variants that try the new lane first]
+    #[arg(long, value_name = "QUALITY", value_parser = Quality::ALL.map(Quality::name))]
+    minimize: Option<String>,
     /// Replace a switch that is stuck
     #[arg(long)]
     supersede: bool,
@@ -52,6 +58,16 @@ pub struct Request {
 
 fn duration(text: &str) -> Result<String, String> {
     crate::config::duration(text, std::time::Duration::ZERO..=std::time::Duration::MAX).map(|_| text.into())
+}
+
+fn limits(text: &str) -> Result<Value, String> {
+    let limit = |pair: &str| {
+        let named = |(name, time)| Some((Quality::ALL.into_iter().find(|quality| quality.name() == name)?, time));
+        let (quality, time) = pair.split_once('=').and_then(named).ok_or("give gap=, switching= or disturbance=")?;
+        let time = crate::config::duration(time, std::time::Duration::ZERO..=Time::span(Limits::LONGEST_MS))?;
+        Ok((quality.key(), Time::millis(time)))
+    };
+    text.split(',').filter(|_| text != "none").map(limit).collect()
 }
 
 pub const SWITCH: Subject = Subject { route: "switches", progress, describe };
@@ -76,18 +92,13 @@ pub fn describe(switch: &Value) {
     };
     let stuck = (switch["state"] == "stuck")
         .then(|| "It goes on once the cause is gone, or can be replaced with --supersede".into());
-    let lines =
-        waiting.into_iter().chain(measured(&switch["measured"])).chain(items(&switch["notes"]).iter().map(text));
+    let aborted = switch["state"] == "aborted";
+    let cost = cost::lines(&switch["predicted"], &switch["measured"]).into_iter().filter(|_| !aborted);
+    let lines = waiting.into_iter().chain(cost).chain(items(&switch["notes"]).iter().map(text));
     lines
         .chain(stuck)
         .chain(items(&switch["incidents"]).iter().map(incident))
         .for_each(|line| terminal::say(format!("  {line}")));
-}
-
-fn measured(measured: &Value) -> Option<String> {
-    let gap = measured["gap_ms"].as_i64().map(|ms| format!("gap {ms} ms, ")).unwrap_or_default();
-    let so_far = if measured["settled"] == true { "" } else { " so far" };
-    Some(format!("{gap}disturbance {} ms{so_far}", measured["disturbance_ms"].as_i64()?))
 }
 
 /// How long a finished switch took.

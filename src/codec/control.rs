@@ -1,17 +1,19 @@
-//! Records on the control topic: a text key, and a plan, a presence, floors or traffic in versioned Avro.
+//! Records on the control topic: a text key, and a plan, a presence, floors, profiles or traffic in versioned Avro.
 
 use serde::{Deserialize, Serialize};
 
 use super::CodecError;
 use super::avro::Format;
-use crate::model::{Floor, Plan, Presence, Sequence, Traffic};
+use crate::model::{Floor, Plan, Presence, Profiles, Sequence, Traffic};
 
 static PLAN: Format = Format::new(&[
     include_str!("schemas/plan.v1.avsc"),
     include_str!("schemas/plan.v2.avsc"),
     include_str!("schemas/plan.v3.avsc"),
+    include_str!("schemas/plan.v4.avsc"),
 ]);
 static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
+static PROFILES: Format = Format::new(&[include_str!("schemas/profiles.v1.avsc")]);
 static TRAFFIC: Format = Format::new(&[include_str!("schemas/traffic.v1.avsc")]);
 static PRESENCE: Format =
     Format::new(&[include_str!("schemas/presence.v1.avsc"), include_str!("schemas/presence.v2.avsc")]);
@@ -31,6 +33,9 @@ pub enum Key<'a> {
     Floors {
         pipeline: &'a str,
     },
+    Profiles {
+        pipeline: &'a str,
+    },
     Traffic {
         pipeline: &'a str,
         replica: &'a str,
@@ -43,6 +48,7 @@ impl<'a> Key<'a> {
             Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
             Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
             Key::Floors { pipeline } => format!("{pipeline}/floors"),
+            Key::Profiles { pipeline } => format!("{pipeline}/profiles"),
             Key::Traffic { pipeline, replica } => format!("{pipeline}/traffic/{replica}"),
         }
     }
@@ -57,6 +63,7 @@ impl<'a> Key<'a> {
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
             [pipeline, "floors"] => Some(Key::Floors { pipeline }),
+            [pipeline, "profiles"] => Some(Key::Profiles { pipeline }),
             [pipeline, "traffic", replica] => Some(Key::Traffic { pipeline, replica }),
             _ => None,
         }
@@ -90,6 +97,14 @@ pub fn encode_floors(floors: &[Floor]) -> Result<Vec<u8>, CodecError> {
 
 pub fn decode_floors(bytes: &[u8]) -> Result<Vec<Floor>, CodecError> {
     FLOORS.decode(bytes).map(|Floors { floors }| floors)
+}
+
+pub fn encode_profiles(profiles: &Profiles) -> Result<Vec<u8>, CodecError> {
+    PROFILES.encode(profiles)
+}
+
+pub fn decode_profiles(bytes: &[u8]) -> Result<Profiles, CodecError> {
+    PROFILES.decode(bytes)
 }
 
 pub fn encode_traffic(traffic: &Traffic) -> Result<Vec<u8>, CodecError> {

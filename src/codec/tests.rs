@@ -22,6 +22,7 @@ fn plan() -> Plan {
         switch.note("a note");
     });
     plan.ledgers.clear();
+    plan.switches[0].predicted = None;
     let (lane, at) = (Lane::sample("red", Match::None), Time(1_700_000_000_000));
     plan.seals.push(Seal {
         lane,
@@ -187,6 +188,29 @@ fn version_3_of_the_plan_opens_whole() {
 }
 
 #[test]
+fn version_4_of_the_plan_opens_whole() {
+    let mut plan = stateful_plan();
+    plan.note_reset("red");
+    plan.attempt.iter_mut().for_each(|attempt| attempt.terms.limits.gap_ms = Some(200));
+    let ms = Bounds { low: 90, expected: 120, high: Bounds::NEVER };
+    let gap = Forecast { ms, causes: Term::ALL.map(|term| Cause { term, ms: 10 }).into() };
+    plan.switches[0].predicted = Some(Predicted { gap, at_risk: Some(ms), old_seen: true, ..Predicted::default() });
+    assert_golden("plan.v4.bin", plan, control::encode_plan, control::decode_plan);
+}
+
+#[test]
+fn version_1_of_the_profiles_opens_whole() {
+    let [signal_ms, commit_ms, first_ms] = [3.0, 9.5, 250.0].map(|ms| Samples::from_iter([ms, ms * 2.0]));
+    let capacity = Capacity { at_least: 480.0, at_most: Some(520.0) };
+    let blue = Profile::new(&Lane { revision: Some("2.4.1".into()), ..Lane::sample("blue", Match::None) }, &plan());
+    let lanes = vec![Profile { first_ms, capacity, repartitions: 2, reset: Sequence(7), ..blue }];
+    let (stored_at, input_rate, commit_interval_ms) = (Time(1_700_000_000_000), 999.5, Some(50));
+    let profiles =
+        Profiles { stored_at, input_rate, transactions: true, commit_interval_ms, signal_ms, commit_ms, lanes };
+    assert_golden("profiles.v1.bin", profiles, control::encode_profiles, control::decode_profiles);
+}
+
+#[test]
 fn version_1_of_the_stamp_opens_whole() {
     let (golden, mut written) = (include_bytes!("golden/stamp.v1.txt"), Vec::new());
     let value = Stamp {
@@ -217,6 +241,7 @@ fn version_1_of_the_control_keys_opens_whole() {
         (plan, "orders/plan/7/a1"),
         (presence, "orders/presence/b2"),
         (floors, "orders/floors"),
+        (control::Key::Profiles { pipeline: "orders" }, "orders/profiles"),
         (traffic, "orders/traffic/b2"),
     ] {
         assert_eq!((key.encode().as_str(), control::Key::decode(golden.as_bytes())), (golden, Some(key)));
@@ -225,7 +250,7 @@ fn version_1_of_the_control_keys_opens_whole() {
 
 #[test]
 fn a_newer_version_and_foreign_metadata_are_named() {
-    assert!(matches!(control::decode_plan(&[4, 0, 0]), Err(CodecError::UnknownVersion(4))));
+    assert!(matches!(control::decode_plan(&[5, 0, 0]), Err(CodecError::UnknownVersion(5))));
     assert!(metadata::decode_feed(b"\0\xff").unwrap_err().to_string().contains("another program"));
 }
 

@@ -10,7 +10,7 @@ use super::{
     KafkaSettings, PipelineSettings, Problem, Settings, StartFrom, conflicts, http, lane, registry, tree, values,
 };
 use crate::kafka::{Connection, Snapshot, properties};
-use crate::model::Delivery;
+use crate::model::{Delivery, Limits, Quality};
 use crate::switching::words;
 
 pub fn settings(text: &str, environment: &dyn Environment) -> Result<Settings, Vec<Problem>> {
@@ -94,10 +94,18 @@ fn pipeline(name: &str, mut section: Section) -> PipelineSettings {
         delivery: section.get_or_default("delivery", |text| values::choice(text, &deliveries)),
         commit_interval: section.get("commit_interval", |text| values::duration(text, intervals.clone())),
         dead_letters: dead_letters(name, &mut section),
+        limits: limits(section.section("limits")),
         lanes,
     };
     section.close();
     settings
+}
+
+fn limits(mut section: Section) -> Limits {
+    let [gap_ms, switching_ms, disturbance_ms] =
+        Quality::ALL.map(|quality| section.get(quality.key(), |text| values::number(text, 0..=Limits::LONGEST_MS)));
+    section.close();
+    Limits { gap_ms, switching_ms, disturbance_ms }
 }
 
 fn dead_letters(pipeline: &str, section: &mut Section) -> Option<String> {

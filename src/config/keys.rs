@@ -3,10 +3,11 @@
 use super::shape::Absent::{Default, Means, Required};
 use super::shape::Shape::{self, Boolean, Choice, FreeForm, Named, Number, Section, Sections, Text, Texts};
 use super::shape::{Key, key};
-use crate::model::MAX_LANES;
+use crate::model::{Limits, MAX_LANES};
 
 const TOPIC: Shape = Text("a topic");
 const DURATION: Shape = Text("a duration");
+const MILLISECONDS: Shape = Number(0..=Limits::LONGEST_MS);
 const PATH: Shape = Text("a path");
 const TEXT: Shape = Text("text");
 
@@ -92,8 +93,17 @@ const PIPELINE: &[Key] = &[
         "For [a record that Kafka refuses, or whose window end cannot be read](bad-records.md)"),
     key("dead_letter_topic", TOPIC, Means("`PIPELINE.dead-letters`"),
         "It needs as many partitions as the source or the sink, whichever has more"),
+    key("limits", Section(LIMITS), Means("none"),
+        "[What a switch may cost](predictions.md#choosing-by-requirement), unless its request has `limits` of its own"),
     key("lanes", Named(LANE, MAX_LANES), Required("at least one lane"),
         "The [jobs](lanes.md) that can serve it, each with an input and an output of its own"),
+];
+
+#[rustfmt::skip]
+const LIMITS: &[Key] = &[
+    key("gap_ms", MILLISECONDS, Means("no limit"), "From the old lane's last result to the new lane's first"),
+    key("switching_ms", MILLISECONDS, Means("no limit"), "From the request until the switch has ended"),
+    key("disturbance_ms", MILLISECONDS, Means("no limit"), "From the switch point until the new lane has caught up"),
 ];
 
 #[rustfmt::skip]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::http::HttpSettings;
 use crate::kafka::Connection;
-use crate::model::{Delivery, Lane};
+use crate::model::{Delivery, Lane, Limits};
 use crate::registry::RegistrySettings;
 
 #[derive(Clone, PartialEq)]
@@ -38,6 +38,7 @@ pub struct PipelineSettings {
     pub commit_interval: Option<Duration>,
     /// The topic for records that Kafka refuses, or whose window end cannot be read. `None` has them stop the stream.
     pub dead_letters: Option<String>,
+    pub limits: Limits,
     pub lanes: Vec<LaneSettings>,
 }
 

@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/confirm.js",
     "scripts/diagram.js",
     "scripts/dom.js",
+    "scripts/forecast.js",
     "scripts/format.js",
     "scripts/freshness.js",
     "scripts/history.js",

@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{HandOver, Hazard, Sequence, Start, Stop, Tenure, Time, Variant, WarmUp};
-
-/// For a delayed start that has neither a drain nor a hand-over to wait for.
-const DEFAULT_DELAY: Duration = Duration::from_secs(1);
+use super::{HandOver, Hazard, Limits, Sequence, Start, Stop, Tenure, Time, Variant, WarmUp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
@@ -38,6 +35,8 @@ pub struct Terms {
     pub warmup_ms: i64,
     pub delay_ms: Option<i64>,
     pub timeout_ms: i64,
+    #[serde(default)]
+    pub limits: Limits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,9 +71,7 @@ impl Attempt {
 
     /// How long after the cut the new lane's results start, if a time decides that.
     pub fn delay(&self) -> Option<Duration> {
-        let Variant { stop, start, hand_over, .. } = self.variant;
-        let aimless = (stop, start, hand_over) == (Stop::Immediate, Start::Delayed, HandOver::None);
-        self.terms.delay_ms.map(Time::span).or(aimless.then_some(DEFAULT_DELAY))
+        self.variant.delay(self.terms.delay_ms)
     }
 
     /// Whether the new lane's results have anything to wait for at `Commit`, other than the old lane's.

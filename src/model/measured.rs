@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Phase, Time};
+use super::{Phase, Quality, Time};
 
 /// Times are in milliseconds, and `None` where there has been nothing to measure.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +27,14 @@ pub struct PhaseTime {
 }
 
 impl Measured {
+    pub fn of(&self, quality: Quality) -> Option<i64> {
+        match quality {
+            Quality::Gap => self.gap_ms,
+            Quality::Switching => self.switching_ms,
+            Quality::Disturbance => self.disturbance_ms,
+        }
+    }
+
     pub fn book(&mut self, phase: Phase, spent: Duration) {
         match self.phases.iter_mut().find(|time| time.phase == phase) {
             Some(time) => time.ms += Time::millis(spent),

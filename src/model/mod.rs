@@ -5,7 +5,9 @@ mod lane;
 mod measured;
 mod plan;
 mod position;
+mod predicted;
 mod presence;
+mod profile;
 mod progress;
 mod replay;
 mod skip;
@@ -15,13 +17,16 @@ mod switch;
 mod time;
 mod traffic;
 mod variant;
+pub mod waits;
 
 pub use attempt::{Attempt, Stage, Terms};
 pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
 pub use measured::Measured;
 pub use plan::{Feed, Feeding, HISTORY_KEPT, Identity, Leaving, Overlap, Pass, Plan, Seal, Sink, Source, Tenure};
 pub use position::{Epoch, LaneOffset, Partition, Sequence, SourceOffset};
+pub use predicted::{Bounds, Cause, Forecast, Limits, Predicted, Quality, Term};
 pub use presence::{FeedAck, LaneAck, Note, Presence};
+pub use profile::{Capacity, Profile, Profiles, Samples};
 pub use progress::{Cursor, Fed, FeedState, GateState, Passage};
 pub use replay::{
     Floor, MAX_HAND_OVERS, MAX_REQUESTED_REPLAYS, Pace, Range, Replay, ReplayReport, ReplayRequest, Replayed, Span,

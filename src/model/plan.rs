@@ -43,6 +43,16 @@ pub struct Plan {
     /// Those of the source, and of the topics of the lanes in use.
     #[serde(default)]
     pub identities: Vec<Identity>,
+    /// For the lanes that were last reset, latest first.
+    #[serde(default)]
+    pub resets: Vec<LaneReset>,
+}
+
+/// The plan with which a lane was last reset.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaneReset {
+    pub lane: String,
+    pub sequence: Sequence,
 }
 
 /// The id that Kafka gave a topic. One that is deleted and created again has the same name and offsets, but another id.
@@ -267,8 +277,23 @@ impl Plan {
         self.ledgers.truncate(MAX_LANES);
     }
 
+    /// The default for a lane that has never been reset.
+    pub fn reset_of(&self, lane: &str) -> Sequence {
+        self.resets.iter().find(|reset| reset.lane == lane).map(|reset| reset.sequence).unwrap_or_default()
+    }
+
+    pub fn note_reset(&mut self, lane: &str) {
+        self.resets.retain(|reset| reset.lane != lane);
+        self.resets.insert(0, LaneReset { lane: lane.into(), sequence: self.sequence });
+        self.resets.truncate(MAX_LANES);
+    }
+
     pub fn unfinished(&self) -> Option<&Switch> {
         self.attempt.as_ref().and(self.switches.first())
+    }
+
+    pub fn overlaps(&self) -> bool {
+        self.stage() == Some(Stage::Overlap) || self.serving.overlap.is_some()
     }
 
     pub fn hand_overs(&self) -> impl Iterator<Item = &Replay> {

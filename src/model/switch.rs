@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hazard, Measured, Range, Replay, SourceOffset, Time, Variant};
+use super::{Hazard, Limits, Measured, Predicted, Quality, Range, Replay, SourceOffset, Time, Variant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -15,6 +15,9 @@ pub struct Request {
     pub delay: Option<Duration>,
     pub timeout: Option<Duration>,
     pub accept: Vec<Hazard>,
+    /// They take the place of the pipeline's.
+    pub limits: Option<Limits>,
+    pub minimize: Option<Quality>,
     pub if_active: Option<String>,
     pub supersede: bool,
     pub actor: String,
@@ -58,6 +61,9 @@ pub struct Switch {
     pub incidents: Vec<Incident>,
     /// The replay that found what it lost, and can find exactly that again. An incident's range may cover more.
     pub tally: Option<Replay>,
+    /// For the variant with which it began.
+    #[serde(default)]
+    pub predicted: Option<Predicted>,
 }
 
 /// Inputs that were or may have been lost, repeated or reordered.

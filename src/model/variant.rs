@@ -1,8 +1,11 @@
 //! A switch variant is four choices. Its name, its phases and its hazards follow from them.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use super::{Time, waits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variant {
@@ -65,6 +68,9 @@ pub enum Phase {
 }
 
 impl Variant {
+    pub const WS: Variant =
+        Variant { stop: Stop::Immediate, warm_up: WarmUp::Before, start: Start::Immediate, hand_over: HandOver::Sync };
+
     /// Every combination of choices that makes sense.
     pub fn all() -> Vec<Variant> {
         let mut variants = Vec::new();
@@ -97,6 +103,12 @@ impl Variant {
             Phase::Reactivation => syncs || (delayed && self.warm_up != WarmUp::None),
         };
         Phase::ALL.into_iter().filter(has).collect()
+    }
+
+    /// How long after the cut the new lane's results start, if a time decides that.
+    pub fn delay(self, requested_ms: Option<i64>) -> Option<Duration> {
+        let aimless = (self.stop, self.start, self.hand_over) == (Stop::Immediate, Start::Delayed, HandOver::None);
+        requested_ms.map(Time::span).or(aimless.then_some(waits::DEFAULT_DELAY))
     }
 
     /// Whether the new lane's results pass while the old lane drains.
@@ -141,6 +153,11 @@ impl fmt::Display for Variant {
 
 impl Hazard {
     pub const ALL: [Hazard; 4] = [Hazard::Loss, Hazard::Duplicates, Hazard::Disorder, Hazard::Stale];
+
+    /// Whether it befalls particular inputs, which can be counted.
+    pub fn harms_inputs(self) -> bool {
+        self != Hazard::Stale
+    }
 
     pub fn name(self) -> &'static str {
         match self {

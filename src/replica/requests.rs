@@ -104,8 +104,9 @@ impl Replica {
         let all = settings.pipelines.get(pipeline).into_iter().flat_map(|settings| &settings.lanes);
         let lanes = &all.clone().map(|settings| settings.lane.clone()).collect::<Vec<_>>();
         let paced = &all.filter(|own| own.max_skew.is_some()).map(|own| own.lane.name.as_str()).collect::<Vec<_>>();
+        let limits = settings.pipelines.get(pipeline).map(|settings| settings.limits).unwrap_or_default();
         let plan = plan_of(pipeline, board)?;
-        Answers::new(shared).settle(|facts| match decide(Desk { plan, board, lanes, paced, facts, now }) {
+        Answers::new(shared).settle(|facts| match decide(Desk { plan, board, lanes, paced, limits, facts, now }) {
             Ok(decided) => Ok(Ok(decided)),
             Err(Setback::Refused(refusal)) => Ok(Err(refusal)),
             Err(Setback::Ask(query)) => Err(query),

@@ -11,7 +11,7 @@ use crate::codec::control::{self as codec, Key};
 use crate::config::KafkaSettings;
 use crate::kafka::plain::{Message, Producer};
 use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
-use crate::model::{Floor, Plan, Presence, Time, Traffic};
+use crate::model::{Floor, Plan, Presence, Profiles, Time, Traffic};
 use crate::switching::board::Board;
 use crate::sync::{self, Stop, lock};
 use crate::telemetry::timeline::Timeline;
@@ -123,6 +123,11 @@ impl Control {
         Ok(self.producer()?.send(&self.topic, &message)?)
     }
 
+    pub fn store_profiles(&self, pipeline: &str, profiles: &Profiles) -> Result<(), ControlError> {
+        let message = message(&Key::Profiles { pipeline }.encode(), Some(codec::encode_profiles(profiles)?));
+        Ok(self.producer()?.send(&self.topic, &message)?)
+    }
+
     pub fn report_traffic(&self, pipeline: &str, replica: &str, traffic: &Traffic) -> Result<(), ControlError> {
         let message = message(&Key::Traffic { pipeline, replica }.encode(), Some(codec::encode_traffic(traffic)?));
         Ok(self.producer()?.send(&self.topic, &message)?)
@@ -214,6 +219,10 @@ impl Following {
             (Key::Floors { pipeline }, value) => match value.map(codec::decode_floors).transpose() {
                 Ok(floors) => board(boards, pipeline).handle_floors(floors.unwrap_or_default()),
                 Err(error) => ignore("floors", error),
+            },
+            (Key::Profiles { pipeline }, value) => match value.map(codec::decode_profiles).transpose() {
+                Ok(profiles) => board(boards, pipeline).handle_profiles(heard, profiles.unwrap_or_default()),
+                Err(error) => ignore("profiles", error),
             },
             (Key::Traffic { pipeline, .. }, Some(value)) if Timeline::covers(heard, sync::now()) => {
                 match codec::decode_traffic(value) {

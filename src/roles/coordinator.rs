@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::answers::Answers;
 use super::pacing::paced;
 use super::pipeline::Pipeline;
+use super::scoring::score;
 use crate::kafka::KafkaError;
 use crate::model::{Incident, Note, Plan, Range, Stage, SwitchState};
 use crate::switching::board::Board;
@@ -101,6 +102,7 @@ fn publish(pipeline: &Pipeline, before: &Plan, next: &Plan) -> Option<String> {
 }
 
 fn record(pipeline: &Pipeline, before: &Plan, next: &Plan) {
+    score(&pipeline.shared.metrics, &pipeline.name, before, next);
     for switch in &next.switches {
         let known = before.switches.iter().find(|was| was.id == switch.id).map_or(0, |was| was.incidents.len());
         for Incident { hazard, topic, range } in switch.incidents.iter().skip(known) {

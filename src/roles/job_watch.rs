@@ -11,7 +11,7 @@ use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Lane, LaneOffset, Plan, SourceOffset};
 use crate::switching::at;
 use crate::switching::relay::is_repartition;
-use crate::sync::lock;
+use crate::sync::{self, lock};
 
 const HURRIED: Duration = Duration::from_millis(10);
 const STEADY: Duration = Duration::from_millis(200);
@@ -52,12 +52,12 @@ pub fn look(pipeline: &Pipeline, plan: &Plan, thorough: bool) -> bool {
         jobs.extend(pipeline.settings().definitions().into_iter().filter(idle).filter_map(|lane| job(&lane).ok()));
     }
     pipeline.announcer.problems("jobs", problems);
-    let source_ends = match cluster.watermarks(&plan.source.topic, partitions, Watermark::Stable) {
-        Ok(ends) => ends.into_iter().map(SourceOffset).collect(),
-        Err(_) => before.source_ends.clone(),
+    let (source_ends, source_seen_at) = match cluster.watermarks(&plan.source.topic, partitions, Watermark::Stable) {
+        Ok(ends) => (ends.into_iter().map(SourceOffset).collect(), Some(sync::now())),
+        Err(_) => (before.source_ends.clone(), before.source_seen_at),
     };
     let moved = jobs.iter().zip(&before.jobs).any(|(now, before)| now != before);
-    *lock(&pipeline.jobs.seen) = Arc::new(Seen { jobs, source_ends });
+    *lock(&pipeline.jobs.seen) = Arc::new(Seen { jobs, source_ends, source_seen_at });
     moved
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use crate::model::{Lane, LaneOffset, SourceOffset};
+use crate::model::{Lane, LaneOffset, SourceOffset, Time};
 
 #[derive(Default)]
 pub struct Jobs {
@@ -18,6 +18,7 @@ pub struct Jobs {
 pub struct Seen {
     pub jobs: Vec<Job>,
     pub source_ends: Vec<SourceOffset>,
+    pub source_seen_at: Option<Time>,
 }
 
 #[derive(PartialEq)]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Sequence, Time};
+use crate::model::{Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Profiles, Sequence, Time};
 
 /// A replica that has been silent for longer is taken to be gone.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -27,6 +27,8 @@ pub struct Board {
     obsolete: BTreeSet<String>,
     replicas: BTreeMap<String, Heard>,
     floors: Arc<[Floor]>,
+    /// With the time at which they were heard.
+    profiles: (Time, Arc<Profiles>),
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +75,18 @@ impl Board {
 
     pub fn floors(&self) -> &[Floor] {
         &self.floors
+    }
+
+    pub fn handle_profiles(&mut self, at: Time, profiles: Profiles) {
+        self.profiles = (at, Arc::new(profiles));
+    }
+
+    pub fn profiles(&self) -> &Profiles {
+        &self.profiles.1
+    }
+
+    pub fn profiles_heard_at(&self) -> Time {
+        self.profiles.0
     }
 
     pub fn plan(&self) -> Option<&Arc<Plan>> {

@@ -12,6 +12,7 @@ pub mod gate;
 pub mod identity;
 mod in_flight;
 pub mod nudge;
+pub mod outlook;
 pub mod planner;
 mod pulse;
 mod rebuild;

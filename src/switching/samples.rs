@@ -42,7 +42,7 @@ pub fn decide<T>(
 ) -> Result<T, Refusal> {
     let mut facts = Facts::default();
     loop {
-        match decide(Desk { plan, board, lanes, paced: &[], facts: &facts, now: Time(0) }) {
+        match decide(Desk { plan, board, lanes, paced: &[], limits: Default::default(), facts: &facts, now: Time(0) }) {
             Ok(decided) => return Ok(decided),
             Err(Setback::Refused(refusal)) => return Err(refusal),
             Err(Setback::Ask(query)) => facts.learn(query.clone(), Ok(kafka(&query))),

@@ -6,15 +6,10 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::round::Round;
+use crate::model::waits::{JITTER, NO_INPUT, TREND};
 use crate::model::{LaneOffset, Time};
 
 const PROMPT: Duration = Duration::from_secs(1);
-/// How far apart two rounds must end to show a trend.
-const TREND: Duration = Duration::from_secs(1);
-/// Differences below this are taken for noise.
-const JITTER: Duration = Duration::from_millis(100);
-/// How long to wait for a first input, before going on without.
-const NO_INPUT: Duration = Duration::from_secs(2);
 
 pub struct Sight<'a> {
     pub last_fed: &'a [Option<LaneOffset>],

@@ -6,7 +6,12 @@ use std::time::{Duration, UNIX_EPOCH};
 use crate::model::{Partition, Time};
 
 /// `8,120 inputs`, or `1 input`.
-pub fn count(number: i64, noun: &str) -> String {
+pub fn count(count: i64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// `8,120`.
+pub fn number(number: i64) -> String {
     let digits = number.max(0).to_string();
     let mut text = String::new();
     for (place, digit) in digits.chars().enumerate() {
@@ -15,7 +20,7 @@ pub fn count(number: i64, noun: &str) -> String {
         }
         text.push(digit);
     }
-    format!("{text} {noun}{}", if number == 1 { "" } else { "s" })
+    text
 }
 
 /// `a, b and c`. A long list is cut short.

@@ -14,6 +14,11 @@ pub const REPLAYED: &str = "replayed";
 pub const APPLIED: &str = "applied";
 pub const REFUSED: &str = "refused";
 
+/// Where a measured figure fell in its predicted range.
+pub const BELOW: &str = "below";
+pub const INSIDE: &str = "inside";
+pub const ABOVE: &str = "above";
+
 pub const OUTCOMES: [SwitchState; 3] = [SwitchState::Completed, SwitchState::Aborted, SwitchState::Stuck];
 
 pub const VERDICTS: [(Verdict, &str); 6] = [

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use prometheus::core::{MetricVec, MetricVecBuilder};
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, Result, TextEncoder};
 
-use super::labels::{APPLIED, END, LIVE, OUTCOMES, PRE, REFUSED, REPLAYED, SHADOW, VERDICTS};
+use super::labels::{ABOVE, APPLIED, BELOW, END, INSIDE, LIVE, OUTCOMES, PRE, REFUSED, REPLAYED, SHADOW, VERDICTS};
 use super::{Readings, register};
-use crate::model::Hazard;
+use crate::model::{Hazard, Quality};
 use crate::switching::declarations;
 
 const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
+const RATIOS: [f64; 8] = [0.02, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0, 2.5];
 
 /// What this replica has done. Sum these over replicas.
 pub struct Metrics {
@@ -24,11 +25,13 @@ pub struct Metrics {
     pub incidents: IntCounterVec,
     pub nudges: IntCounterVec,
     pub reloads: IntCounterVec,
+    pub predictions: IntCounterVec,
     pub strays: GaugeVec,
     pub breaches: GaugeVec,
     pub commit_seconds: HistogramVec,
     pub result_age_seconds: HistogramVec,
     pub gap_seconds: HistogramVec,
+    pub prediction_error: HistogramVec,
 }
 
 /// The lanes of each pipeline.
@@ -40,9 +43,10 @@ impl Metrics {
         let counter =
             |name, labels: &[&str], help| register(&registry, IntCounterVec::new(Opts::new(name, help), labels));
         let gauge = |name, labels: &[&str], help| register(&registry, GaugeVec::new(Opts::new(name, help), labels));
-        let histogram = |name, labels: &[&str], help| {
-            register(&registry, HistogramVec::new(HistogramOpts::new(name, help).buckets(SECONDS.into()), labels))
+        let bucketed = |buckets: &[f64], name, labels: &[&str], help| {
+            register(&registry, HistogramVec::new(HistogramOpts::new(name, help).buckets(buckets.into()), labels))
         };
+        let histogram = |name, labels: &[&str], help| bucketed(&SECONDS, name, labels, help);
         Ok(Metrics {
             inputs: counter(
                 "laneswitch_inputs_total",
@@ -89,6 +93,11 @@ impl Metrics {
                 &["outcome"],
                 "Changed configuration files, applied or refused",
             )?,
+            predictions: counter(
+                "laneswitch_predictions_total",
+                &["pipeline", "quality", "outcome"],
+                "Measured figures of switches that fell below, inside or above their predicted range",
+            )?,
             strays: gauge(
                 "laneswitch_stray_results",
                 &["pipeline", "lane"],
@@ -113,6 +122,12 @@ impl Metrics {
                 "laneswitch_switch_gap_seconds",
                 &["pipeline"],
                 "Time from the old lane's last result to the new lane's first, in each sink partition",
+            )?,
+            prediction_error: bucketed(
+                &RATIOS,
+                "laneswitch_prediction_error_ratio",
+                &["pipeline", "quality"],
+                "Distance of a switch's expected figure from the measured one, as a part of that or of 20 ms if more",
             )?,
             registry,
         })
@@ -158,6 +173,12 @@ impl Metrics {
         Hazard::ALL.into_iter().for_each(|hazard| mark.set(&self.incidents, &[pipeline, hazard.name()]));
         mark.set(&self.nudges, &[pipeline]);
         mark.set(&self.gap_seconds, &[pipeline]);
+        for quality in Quality::ALL.map(Quality::name) {
+            [BELOW, INSIDE, ABOVE]
+                .into_iter()
+                .for_each(|place| mark.set(&self.predictions, &[pipeline, quality, place]));
+            mark.set(&self.prediction_error, &[pipeline, quality]);
+        }
     }
 
     fn mark_lane(&self, pipeline: &str, lane: &str, mark: Mark) {

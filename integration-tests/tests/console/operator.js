@@ -32,7 +32,8 @@ await play(async (page, { reach, press, type, signIn, look }) => {
   assert.equal(await page.getByRole("region", { name: "Variants" }).getByRole("radio").count(), 18);
   await look("switch");
   await page.keyboard.press("Enter");
-  await shows(dialog, MARKUP);
+  await shows(dialog, MARKUP, "Predicted", "green has not been seen at work");
+  assert.equal(await dialog.locator(".range .span").count(), 3);
   await look("review");
   // One Enter too many lands on Cancel.
   await page.keyboard.press("Enter");
@@ -53,6 +54,7 @@ await play(async (page, { reach, press, type, signIn, look }) => {
   await review("3s");
   await press("button", "Start the switch");
   await shows(latest, "Completed", "Gap");
+  await latest.locator("[data-key=gap_ms] .measured").waitFor();
   await shows(lane("green"), "Serving");
   for (const title of ["Throughput", "Latency"]) {
     const chart = page.locator(".chart", { has: page.getByRole("heading", { name: title }) });

@@ -25,7 +25,8 @@ fn turn() -> MutexGuard<'static, ()> {
 fn tour(rig: &mut Rig, lanes: &[&str]) {
     for lane in lanes {
         let id = rig.request(json!({ "to": lane }));
-        assert_eq!(finish(rig, &id)["variant"], "WDY");
+        let variant = finish(rig, &id)["variant"].clone();
+        assert!(variant == "WDY" || variant == "WS", "{variant}");
     }
     require_clean(rig, lanes.len());
 }

@@ -113,10 +113,9 @@ fn a_plan_shows_every_variant_with_its_hazards_or_its_refusal_and_changes_nothin
     };
 
     let auto = plan(json!({ "to": "green" })).body;
-    assert_eq!(
-        json!([auto["variant"], auto["hazards"], auto["refused"], auto["predicted"]]),
-        json!(["WDY", [], null, null])
-    );
+    assert_eq!(json!([auto["variant"], auto["hazards"], auto["refused"]]), json!(["WDY", [], null]));
+    assert_eq!(offered(&auto, |found| found["rank"] == 1), ["WDY"]);
+    assert_eq!(offered(&auto, |found| found["predicted"]["gap_ms"]["high"].is_u64()).len(), 18);
     assert_eq!(offered(&auto, |found| found["hazards"] == json!([])), ["IS", "YS", "WS", "WYS", "DY", "DYW", "WDY"]);
     let named = plan(json!({ "to": "green", "variant": "IT" })).body;
     assert_eq!(json!([named["variant"], named["hazards"], named["auto"]]), json!(["IT", ["disorder"], "WDY"]));

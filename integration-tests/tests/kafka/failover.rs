@@ -119,12 +119,13 @@ fn auto_fails_over_from_a_job_that_has_stalled_and_from_one_that_stalls_during_t
             kill_blue(&mut rig);
             rig.await_problem("blue has input and has finished none");
         }
-        let id = rig.request(json!({ "to": "green", "warmup": "2s" }));
+        // Without a delay, `auto` might take WS from the start for its gap.
+        let id = rig.request(json!({ "to": "green", "warmup": "2s", "delay": (!known).then_some("1ms") }));
         assert_eq!(rig.report(&id)["variant"], if known { "WS" } else { "WDY" });
         rig.stop_job("blue");
         let report = rig.await_end(&id, "completed");
-        assert_eq!(report["variant"], "WS");
-        assert_eq!(report["notes"].to_string().contains("WS took the place of WDY"), !known, "{report}");
+        assert_eq!(report["variant"], if known { "WS" } else { "WYS" });
+        assert_eq!(report["notes"].to_string().contains("WYS took the place of WDY"), !known, "{report}");
         rig.require_clean(1);
     }
 }

@@ -18,6 +18,7 @@ mod openapi;
 mod overlap;
 mod overload;
 mod poison;
+mod predictions;
 mod raw_producer;
 mod reader;
 mod reload;

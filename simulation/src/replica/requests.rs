@@ -42,7 +42,7 @@ impl Asking {
         });
         let decided = inquiry.pursue(world, jobs, |now, board, facts| {
             let plan = board.plan().expect("the first plan is there before any replica");
-            let desk = Desk { plan, board, lanes: host.lanes(), paced: &[], facts, now };
+            let desk = Desk { plan, board, lanes: host.lanes(), paced: &[], limits: Default::default(), facts, now };
             let decision = match &self.ask {
                 Ask::Switch(request) => planner::request(desk, request, id),
                 Ask::Abort(id) => planner::abort(plan, id, "the operator", now).map_err(Setback::from),
@@ -72,7 +72,15 @@ pub fn decide_at_once<T>(
 ) -> Result<T, Refusal> {
     let (mut facts, now) = (Facts::default(), host.now(world));
     loop {
-        let desk = Desk { plan: host.plan(), board: &host.board, lanes: host.lanes(), paced: &[], facts: &facts, now };
+        let desk = Desk {
+            plan: host.plan(),
+            board: &host.board,
+            lanes: host.lanes(),
+            paced: &[],
+            limits: Default::default(),
+            facts: &facts,
+            now,
+        };
         match settled(decide(desk)) {
             Ok(decided) => return decided,
             Err(query) => facts.learn(query.clone(), Ok(answers::answer(world, jobs, &query))),

@@ -2,6 +2,8 @@
 
 pub mod names;
 mod pipeline;
+mod predicted;
+mod profile;
 mod proposal;
 mod replay;
 mod skip;

@@ -27,6 +27,11 @@ fn variants() -> impl Iterator<Item = String> {
 
 names!(Hazard, "What a switch may do to the results.", model::Hazard::ALL.map(model::Hazard::name));
 names!(Phase, "A part of a switch.", model::Phase::ALL.map(model::Phase::name));
+names!(
+    Quality,
+    "What a switch costs. The `_ms` may be left out.",
+    model::Quality::ALL.map(model::Quality::key).into_iter().chain(model::Quality::ALL.map(model::Quality::name))
+);
 names!(State, "How far a switch or a replay has come.", model::SwitchState::ALL.map(model::SwitchState::name));
 names!(LaneRole, "What a lane is doing.", status::Role::ALL.map(status::Role::name));
 names!(Variant, "A way to switch.", variants());

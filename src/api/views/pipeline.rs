@@ -6,6 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::names;
+use super::profile::{LaneProfileView, PipelineProfileView, lane_profile, pipeline_profile};
 use crate::config::PipelineSettings;
 use crate::model::{Delivery, Lane, Plan, Switch, SwitchState, Time};
 use crate::switching::board::Board;
@@ -33,6 +34,7 @@ pub struct PipelineView {
     switch: Option<String>,
     #[schema(inline)]
     pub problems: Vec<ProblemView>,
+    profile: PipelineProfileView,
     pub lanes: BTreeMap<String, LaneView>,
 }
 
@@ -68,6 +70,9 @@ pub struct LaneView {
     group: String,
     input: String,
     output: String,
+    /// Null until its job has been seen at work.
+    #[schema(required)]
+    profile: Option<LaneProfileView>,
 }
 
 /// `problems` are those that only this replica knows of.
@@ -104,6 +109,7 @@ pub fn pipeline(settings: &PipelineSettings, board: &Board, problems: Vec<String
         active: plan.map(|plan| plan.serving.lane.name.clone()),
         switch: plan.and_then(Plan::unfinished).map(|switch| switch.id.clone()),
         problems: distinct,
+        profile: pipeline_profile(board.profiles()),
         lanes: lanes.map(|definition| (definition.name.clone(), lane(definition, board, now))).collect(),
     }
 }
@@ -112,5 +118,7 @@ fn lane(lane: &Lane, board: &Board, now: Time) -> LaneView {
     let LaneStatus { role, active, stalled, in_flight, backlog } = status::of_lane(lane, board, now);
     let Lane { revision, group, input, output, .. } = lane.clone();
     let (role, share) = (role.name(), if active { 100 } else { 0 });
-    LaneView { role, share, backlog, in_flight, stalled, revision, group, input, output }
+    let profile = board.plan().and_then(|plan| board.profiles().of(lane, plan));
+    let profile = profile.filter(|profile| profile.is_seen()).map(lane_profile);
+    LaneView { role, share, backlog, in_flight, stalled, revision, group, input, output, profile }
 }

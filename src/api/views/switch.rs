@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::predicted::{PredictedView, predicted};
 use super::{RangeView, Timestamp, names, range, timestamp};
 use crate::model::{Hazard, Incident, Measured, Phase, Plan, Stage, Switch, SwitchState, Time};
 use crate::switching::board::Board;
@@ -46,6 +47,9 @@ pub struct SwitchView {
     /// Its phases so far, in order.
     timeline: Vec<Stretch>,
     notes: Vec<String>,
+    /// Fixed before it began. Null for one that only stops a lane, or that a release without predictions recorded.
+    #[schema(required)]
+    predicted: Option<PredictedView>,
     /// Once it has ended.
     #[schema(required)]
     measured: Option<MeasuredView>,
@@ -128,6 +132,7 @@ pub fn switch(switch: &Switch, plan: &Plan, board: &Board, now: Time) -> SwitchV
         finished_at: switch.finished_at.map(timestamp),
         timeline: switch.measured.timeline(switch.requested_at, phase).into_iter().map(stretch).collect(),
         notes,
+        predicted: switch.predicted.as_ref().map(|own| predicted(own, &switch.from, &switch.to)),
         measured: (!unfinished).then_some(MeasuredView { gap_ms, switching_ms, disturbance_ms, phases_ms, settled }),
         incidents: switch.incidents.iter().map(incident).collect(),
     }

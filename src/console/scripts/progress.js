@@ -84,6 +84,7 @@ function underWay(shell, pipeline, running) {
         h("p", {}, prose(running.waiting_for)),
       ),
     notes(running),
+    cost(running),
     h(
       "footer",
       {},

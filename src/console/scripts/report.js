@@ -1,23 +1,17 @@
 // What a switch cost, noted and may have harmed.
 
 import { h, svg } from "./dom.js";
+import { QUALITIES, forecast } from "./forecast.js";
 import { capital, counted, duration } from "./format.js";
 import { breakable, hazardBadges, notice, prose } from "./parts.js";
 import { PHASES, phaseNumber } from "./vocabulary.js";
 
 const INCIDENTS_SHOWN = 100;
 
-/** @type {["gap_ms" | "switching_ms" | "disturbance_ms", string, string][]} */
-const FIGURES = [
-  ["gap_ms", "Gap", "From the old lane's last result in the sink to the new lane's first"],
-  ["switching_ms", "Switching", "From the request until the switch ended"],
-  ["disturbance_ms", "Disturbance", "From the cut until the new lane had cleared its backlog"],
-];
-
 /** @param {Switch} report */
-export function cost({ measured, state }) {
-  if (!measured) return null;
-  const figures = FIGURES.map(([field, term, title]) =>
+export function cost({ measured, predicted, state }) {
+  if (!measured) return forecast(predicted);
+  const figures = QUALITIES.map(([field, term, title]) =>
     h("div", { title }, h("dt", {}, term), h("dd", {}, duration(measured[field]))),
   );
   return h(
@@ -26,6 +20,7 @@ export function cost({ measured, state }) {
     h("dl.figures.large", {}, figures),
     phaseBar(Object.entries(measured.phases_ms)),
     state === "completed" && !measured.settled && h("p.quiet", {}, "These figures have not settled."),
+    state === "completed" && forecast(predicted, measured),
   );
 }
 

@@ -4,6 +4,7 @@ import { idempotencyKey, postSwitch } from "./api.js";
 import { looks } from "./colours.js";
 import { confirm } from "./confirm.js";
 import { h } from "./dom.js";
+import { forecast } from "./forecast.js";
 import { capital, list } from "./format.js";
 import { facts, hazardBadges, laneChange, notice, prose } from "./parts.js";
 import { HAZARDS, story } from "./vocabulary.js";
@@ -45,6 +46,7 @@ export function review(pipeline, request, plan) {
         ["Supersedes", request.supersede && "the unfinished switch"],
         ["Reason", request.reason],
       ]),
+      forecast(plan.predicted),
       plan.hazards.map(warning),
       waits && notice("warn", `${variant} waits for ${plan.from}, which has stalled.`),
       plan.notes.map((note) => notice("warn", prose(note))),

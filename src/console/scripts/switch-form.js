@@ -1,6 +1,7 @@
 // The fields of a request for a switch, and what the API says that it would do.
 
 import { h } from "./dom.js";
+import { forecast } from "./forecast.js";
 import { capital, list } from "./format.js";
 import { hazardBadges, notice, prose } from "./parts.js";
 import { HAZARDS, story } from "./vocabulary.js";
@@ -76,6 +77,7 @@ export function requestForm(form) {
       { id: "verdict", role: "status", "aria-busy": String(form.behind), tabindex: -1 },
       verdict(form),
     ),
+    plan && plan.from !== plan.to && forecast(plan.predicted),
     barred && h("div", { id: "barred" }, notice("locked", barred)),
     h(
       "button.button.primary",

@@ -41,6 +41,17 @@ interface Incident {
   to_offset: number;
 }
 
+type Quality = "gap_ms" | "switching_ms" | "disturbance_ms";
+
+/** Null is a wait that has no end. */
+type Bounds = Record<"low" | "expected" | "high", number | null>;
+
+interface Predicted extends Record<Quality, Bounds> {
+  records_at_risk: Bounds | null;
+  because: Record<Quality, string[]>;
+  notes: string[];
+}
+
 interface Measured {
   gap_ms: number | null;
   switching_ms: number | null;
@@ -68,6 +79,7 @@ interface Switch {
   finished_at: string | null;
   timeline?: { phase: string; from: string; to: string | null }[];
   notes: string[];
+  predicted?: Predicted | null;
   measured: Measured | null;
   incidents: Incident[];
 }
@@ -90,6 +102,8 @@ interface Alternative {
   hazards?: string[];
   switch_point?: string;
   waits_on_stall?: boolean;
+  predicted?: Predicted;
+  exceeds?: string[];
 }
 
 interface Plan {
@@ -98,6 +112,7 @@ interface Plan {
   variant: string | null;
   hazards: string[];
   refused?: string;
+  predicted?: Predicted | null;
   auto: string | null;
   switch_point: string | null;
   notes: string[];

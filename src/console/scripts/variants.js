@@ -1,6 +1,7 @@
-// All the variants side by side: their four choices, and what each may cause between these two lanes.
+// All the variants side by side: their four choices, and what each may cost and cause between these two lanes.
 
 import { h } from "./dom.js";
+import { QUALITIES, predictedRange, predictedTime } from "./forecast.js";
 import { NOTHING, sentence } from "./format.js";
 import { badge, hazardBadges, prose } from "./parts.js";
 import { choices } from "./vocabulary.js";
@@ -27,7 +28,7 @@ export function variants(plan, chosen, error, choose) {
     return section(h("header", {}, title), h("p.empty", {}, error ? "There is no plan to show." : "Planning…"));
 
   /** @param {Alternative} alternative */
-  const row = ({ variant, refused, hazards = [], switch_point, waits_on_stall }) => {
+  const row = ({ variant, refused, hazards = [], switch_point, waits_on_stall, predicted, exceeds = [] }) => {
     const current = variant === (chosen === "auto" ? plan.auto : chosen);
     const radio = { type: "radio", name: "alternative", checked: current, onchange: () => choose(variant) };
     const cells = COLUMNS.map(([choice, label]) => {
@@ -38,9 +39,20 @@ export function variants(plan, chosen, error, choose) {
         word === "none" ? NOTHING : word,
       );
     });
+    const times = QUALITIES.map(([quality, label]) =>
+      h(
+        "td.choice",
+        { "data-label": label, "data-plain": !predicted, title: predicted && predictedRange(predicted[quality]) },
+        predicted ? predictedTime(predicted[quality].expected) : NOTHING,
+      ),
+    );
     const outcome = refused
       ? [badge("refused", { tone: "plain", icon: "cross" }), h("span.quiet", {}, prose(sentence(refused)))]
-      : [hazardBadges(hazards), waits_on_stall && badge("waits for old job", { tone: "bad", icon: "pause" })];
+      : [
+          hazardBadges(hazards),
+          waits_on_stall && badge("waits for old job", { tone: "bad", icon: "pause" }),
+          exceeds.length > 0 && badge("over a limit", { tone: "warn", icon: "up" }),
+        ];
     return h(
       "tr",
       {
@@ -55,6 +67,7 @@ export function variants(plan, chosen, error, choose) {
         h("label", {}, h("input", radio), variant, " ", variant === plan.auto && h("span.auto", {}, "auto")),
       ),
       cells,
+      times,
       h("td.outcome", {}, h("div", {}, outcome)),
     );
   };
@@ -67,7 +80,8 @@ export function variants(plan, chosen, error, choose) {
     refused: plan.alternatives.length - offered.length,
   });
   const tally = counts.filter(([, number]) => number).map(([word, number]) => `${number} ${word}`);
-  const head = [["Variant"], ...COLUMNS.map(([, ...words]) => words), ["May cause"]].map(([label, meaning]) =>
+  const titles = [...COLUMNS, ...QUALITIES].map(([, ...words]) => words);
+  const head = [["Variant"], ...titles, ["May cause"]].map(([label, meaning]) =>
     h("th", { scope: "col", title: meaning }, label),
   );
   const ranked = plan.alternatives.toSorted((a, b) => harm(a) - harm(b));

@@ -7,6 +7,7 @@
 use std::time::Duration;
 
 use super::Scene;
+use crate::model::waits::LINGER;
 use crate::model::{FeedAck, LaneAck, LaneOffset, Leaving, Partition, Tenure, Time};
 use crate::switching::facts::{Flow, Mark};
 use crate::switching::relay::Relay;
@@ -15,8 +16,6 @@ use crate::switching::{at, fence, windows, words};
 
 /// How long a job that has nothing to commit gets for its timers, and a partition that has no input to get some.
 const QUIET: Duration = Duration::from_secs(1);
-/// The least time from the change-over to the seal.
-const LINGER: Duration = Duration::from_millis(1500);
 /// How many of the last offsets that a job has committed are searched for a record that closes its windows.
 const LOOK_BACK: i64 = 100;
 

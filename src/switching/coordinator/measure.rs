@@ -46,11 +46,14 @@ pub(super) fn so_far(scene: &Scene, switch: &Switch, calm: Time) -> Measured {
     }
 }
 
-/// Follows the new lane after a switch. The disturbance is over when a round begins that turns out to be prompt.
+/// Follows the new lane after a switch. The disturbance is over when a round begins that turns out to be prompt. If the
+/// first is, it was over with the old lane's last result and the new lane's first.
 #[derive(Debug, Default)]
 pub(super) struct Recovery {
     switch: String,
     round: Option<Round>,
+    /// Whether a round has found a backlog, or one may have been missed.
+    behind: bool,
 }
 
 impl Recovery {
@@ -66,16 +69,21 @@ impl Recovery {
         let Some(index) = latest.filter(open) else { return Ok(Step::Idle) };
         let switch = &plan.switches[index];
         if self.switch != switch.id {
-            *self = Recovery { switch: switch.id.clone(), round: None };
+            let behind = switch.finished_at.is_some_and(|at| scene.now.since(at) >= BUSY);
+            *self = Recovery { switch: switch.id.clone(), round: None, behind };
         }
         let acks = scene.feeds_applied(Sequence::default())?;
         let committed = scene.facts.committed(lane, plan.source_partitions())?;
         let mut calm = None;
         if let Some(round) = &mut self.round {
             round.handle_committed(committed);
-            // A busy partition's first result may be a moment behind the job's commit.
-            let timed = first_result(scene).is_some() || scene.now.since(round.began) >= BUSY;
-            calm = (round.is_over() && timed).then(|| round.was_prompt(scene.now, QUICK).then_some(round.began));
+            // A busy partition's first result may be a moment behind the job's commit, or wait for a window's end.
+            let window = Time::span(lane.windows.as_ref().map_or(0, |own| own.slide_ms + own.grace_ms));
+            let timed = first_result(scene).is_some() || scene.now.since(round.began) >= BUSY + window * 2;
+            let last_old = || passages(scene).filter_map(|passage| passage.after).max().unwrap_or_default();
+            let since = if self.behind { round.began } else { last_old() };
+            calm = (round.is_over() && timed).then(|| round.was_prompt(scene.now, QUICK).then_some(since));
+            self.behind |= calm == Some(None);
         }
         if self.round.is_none() || calm == Some(None) {
             let level = acks.iter().all(|ack| ack.unread == 0);

@@ -3,26 +3,17 @@
 //! Once the old lane has delivered all that it alone was fed, the new one has every input that could be unfinished. So
 //! the old lane can be stopped anywhere, and the end nodes go straight on with the new lane's results for the rest.
 
-use std::time::Duration;
-
 use super::cut::Exit;
 use super::vigil::Vigil;
 use super::{Memory, Scene, Try, halted};
+use crate::model::waits::{OVERLAP_BACKLOG, OVERLAP_GRACE};
 use crate::model::{
-    FeedAck, HandOver, Lane, LaneOffset, Leaving, Match, Overlap, PerInput, Plan, Sequence, Stage, Start, Stop, Tenure,
-    Variant, WarmUp,
+    FeedAck, Lane, LaneOffset, Leaving, Match, Overlap, PerInput, Plan, Sequence, Stage, Stop, Tenure, Variant,
 };
 use crate::switching::facts::{Flow, Halt};
 use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::{declarations, fence, gate, words};
-
-const WS: Variant =
-    Variant { stop: Stop::Immediate, warm_up: WarmUp::Before, start: Start::Immediate, hand_over: HandOver::Sync };
-/// The old lane gets this long, and three of its usual waits for a commit. An immediate stop waits for no backlog.
-const GRACE: Duration = Duration::from_secs(1);
-/// An old lane with this many more unfinished inputs than twice the new one's is not waited for at all.
-const BACKLOG: i64 = 1000;
 
 /// Proof that all which a tenure had been fed at one moment has come through the end nodes.
 #[derive(Debug, Default)]
@@ -77,14 +68,14 @@ impl Try<'_> {
         let (Scene { plan, now, .. }, attempt) = (self.scene, self.attempt);
         let (old, new) = (&plan.serving, &attempt.new);
         let in_flight = |lane: &Lane| acks.iter().filter_map(|ack| Some(ack.lane(&lane.name)?.in_flight)).sum::<i64>();
-        let fits = attempt.variant == WS
+        let fits = attempt.variant == Variant::WS
             && attempt.by_stamp
             && !(old.lane.has_state() || new.lane.has_state())
             && self.exact_old_lane().is_some()
             && plan.leaving.is_empty()
             && plan.replays.is_empty();
-        let prompt = vigil.silence(*now) <= GRACE.max(vigil.usual_wait() * 2)
-            && in_flight(&old.lane) <= 2 * in_flight(&new.lane) + BACKLOG;
+        let prompt = vigil.silence(*now) <= OVERLAP_GRACE.max(vigil.usual_wait() * 2)
+            && in_flight(&old.lane) <= 2 * in_flight(&new.lane) + OVERLAP_BACKLOG;
         let from = (fits && prompt).then(|| self.scene.output_ends(old)).transpose()?;
         Ok(from.map(|from| Overlap { epoch: old.epoch, from, local: false }))
     }
@@ -100,7 +91,7 @@ impl Try<'_> {
         if let Err(wait) =
             halted(memory.passing.passed(scene, old, attempt.since, Awaited::OldLane)).map_err(Halt::Ask)?
         {
-            if waited >= GRACE + vigil.usual_wait() * 3 {
+            if waited >= OVERLAP_GRACE + vigil.usual_wait() * 3 {
                 return self.give_up_overlap();
             }
             return Err(Wait::new(Awaited::Time, scene.now.0, wait.reason).into());

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::vigil::Vigil;
 use super::{Memory, Try};
+use crate::model::waits::BEAT;
 use crate::model::{FeedAck, Lane, Ledger, Plan, Sequence, SourceOffset, Stage, Stop, Time, WarmUp};
 use crate::switching::continuity::{self, Continuity};
 use crate::switching::facts::Flow;
@@ -12,8 +13,6 @@ use crate::switching::wait::{Awaited, Wait};
 use crate::switching::warm_up::Warmth;
 use crate::switching::{fence, identity, windows, words};
 
-/// The longest that a fence on both lanes is put off for the old one's next commit.
-const BEAT: Duration = Duration::from_secs(2);
 /// A job whose repartition topics take longer to clear, beyond the time of its input for each round and one more, has a backlog there.
 const PROMPT_RELAY: Duration = Duration::from_secs(1);
 
@@ -81,6 +80,10 @@ impl Try<'_> {
                 return Ok(self.without_stamps());
             }
             memory.stamps_checked = true;
+            if let Some(why) = (warmth == Some(Warmth::KeepingUp)).then(|| self.beyond_limits()).transpose()?.flatten()
+            {
+                return Ok(self.abort(&why));
+            }
         }
         // A lane that is still in use can only finish once the cut has stopped its feeding.
         let fences_leftovers = !attempt.by_stamp && !attempt.reopens && !attempt.by_window();

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Memory, Try};
-use crate::model::{FeedAck, LaneOffset, Time};
+use super::{Memory, Scene, Try};
+use crate::model::{FeedAck, LaneOffset, Limits, Time};
 use crate::switching::facts::Flow;
+use crate::switching::outlook::{self, Outlook};
+use crate::switching::planner::{self, Situation};
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::warm_up::{Sight, Trial, Warmth};
 use crate::switching::{fence, words};
@@ -36,6 +38,11 @@ impl Try<'_> {
         let warmth = trial.handle_sight(scene.now, &sight);
         let rebuilt =
             lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
+        // A lane that is only a little too slow passes the trial, so `auto` goes by its profile too.
+        let too_slow = outlook::too_slow(scene.plan, scene.board, lane);
+        if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
+            return Err(Wait::new(Awaited::WarmUp, *memory.warm_at.get_or_insert(trial.strides()), why).into());
+        }
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
                 Some(left) => left,
@@ -69,6 +76,27 @@ impl Try<'_> {
         };
         // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
         Err(Wait::new(Awaited::WarmUp, memory.warm_at.unwrap_or(trial.strides()), reason).into())
+    }
+
+    /// Judges a lane that had not been seen at work by the limits again, now that it is warm. Gives the reason to abort.
+    pub(super) fn beyond_limits(&self) -> Flow<Option<String>> {
+        let (Scene { plan, board, now, .. }, attempt) = (self.scene, self.attempt);
+        // Most of the switching time is spent by now, and an abort would not bring it back.
+        let (limits, lane) = (Limits { switching_ms: None, ..attempt.terms.limits }, &attempt.new.lane);
+        let unseen = plan.unfinished().and_then(|switch| switch.predicted.as_ref()).is_some_and(|was| !was.new_seen);
+        if limits == Limits::default() || !unseen {
+            return Ok(None);
+        }
+        let situation = Situation::of(plan, board, lane, *now);
+        let outlook = Outlook::new((plan, board, *now), lane, &situation, &attempt.terms, &[]);
+        let predicted = outlook.predict(&situation, attempt.variant);
+        if !predicted.new_seen {
+            let reason = format!("the commits of {} are yet to be timed, for the limits", lane.name);
+            return Err(Wait::new(Awaited::WarmUp, 0, reason).into());
+        }
+        let excesses = planner::excesses(&limits, &predicted, attempt.variant);
+        let why = || format!("the warm-up has shown that {} {}", attempt.variant, planner::exceeds(&excesses));
+        Ok((!excesses.is_empty()).then(why))
     }
 
     pub(super) fn warm_up_left(&self, began: Time) -> Option<String> {

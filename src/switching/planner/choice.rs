@@ -112,22 +112,26 @@ impl Situation {
         self.stalled.is_some() && variant.stop == Stop::Drain
     }
 
-    /// The variants that would work, best first.
-    fn ranked(&self, terms: &Terms) -> Vec<Variant> {
+    /// Orders variants from the least harmful.
+    pub(super) fn harm_of(&self, variant: Variant) -> (usize, bool, usize) {
+        let hazards = self.hazards(variant);
+        (hazards.len(), hazards.contains(&Hazard::Loss), variant.hazards().len())
+    }
+
+    /// The variants that would work, best first as far as that can be said without a prediction.
+    pub(super) fn ranked(&self, terms: &Terms) -> Vec<Variant> {
         let fits = |variant: &Variant| self.objection(*variant).is_none() && misfit(*variant, terms).is_none();
         let mut variants: Vec<_> = Variant::all().into_iter().filter(fits).collect();
         variants.retain(|&variant| !self.waits_on_stall(variant));
         variants.sort_by_key(|&variant| {
-            let hazards = self.hazards(variant);
-            let harm = (hazards.len(), hazards.contains(&Hazard::Loss), variant.hazards().len());
             // A drain keeps the sink busy until the new lane takes over, and a delay only adds to the gap.
             let gap = (variant.stop != Stop::Drain, variant.warm_up == WarmUp::None, variant.start == Start::Delayed);
-            (harm, variant.warm_up != WarmUp::Before, gap)
+            (self.harm_of(variant), variant.warm_up != WarmUp::Before, gap)
         });
         variants
     }
 
-    /// What `auto` takes, or why it can take nothing.
+    /// What `auto` takes without a prediction, or why it can take nothing.
     pub fn best(&self, terms: &Terms) -> Result<Variant, String> {
         if let Some(why) = &self.broken {
             return Err(why.clone());

@@ -1,7 +1,7 @@
 //! What every request is decided from, and how deciding can fall short.
 
 use super::Refusal;
-use crate::model::{Lane, Plan, Time};
+use crate::model::{Lane, Limits, Plan, Time};
 use crate::switching::board::Board;
 use crate::switching::facts::{Facts, Halt, Query};
 use crate::switching::words;
@@ -14,6 +14,8 @@ pub struct Desk<'a> {
     pub lanes: &'a [Lane],
     /// The names of those that have a `max_skew`.
     pub paced: &'a [&'a str],
+    /// The pipeline's own.
+    pub limits: Limits,
     pub facts: &'a Facts,
     pub now: Time,
 }

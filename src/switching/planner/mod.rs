@@ -4,6 +4,7 @@ mod abandon;
 mod choice;
 mod desk;
 mod replay;
+mod requirement;
 mod reset;
 mod skip;
 mod stateful;
@@ -15,11 +16,13 @@ use std::time::Duration;
 pub use choice::Situation;
 pub use desk::{Decision, Desk, Setback};
 pub use replay::replay;
+pub use requirement::{exceeds, excesses};
 pub use reset::reset;
 pub use skip::skip;
 
 use super::continuity::Continuity;
 use super::identity;
+use super::outlook::{self, Outlook};
 use crate::model::{
     Attempt, Epoch, HISTORY_KEPT, HandOver, Hazard, Idempotency, Lane, LaneOffset, Ledger, Match, Measured, Plan,
     Request, Sequence, Sink, Source, SourceOffset, Stage, Start, Stop, Switch, SwitchState, Tenure, Terms, Time,
@@ -60,6 +63,9 @@ pub struct Proposal<'a> {
     pub request: &'a Request,
     pub situation: Situation,
     pub terms: Terms,
+    outlook: Outlook<'a>,
+    /// Why the new lane can never catch up, if it cannot.
+    pub too_slow: Option<String>,
     /// Whether the lane that is asked for serves already, with nothing to mend.
     pub changes_nothing: bool,
     /// Whether it serves already with state, and the lane before it is to be stopped.
@@ -85,6 +91,7 @@ pub fn first(source: &str, origins: Vec<SourceOffset>, sink: &str, lane: Lane, m
         replay_reports: Vec::new(),
         skips: Vec::new(),
         identities: Vec::new(),
+        resets: Vec::new(),
     }
 }
 
@@ -110,9 +117,11 @@ impl<'a> Proposal<'a> {
         // If an acknowledgement is missing just now, the coordinator makes this check later.
         let (feeds, gates) = (board.feeds(now), board.gates(now));
         let heard = feeds.len() == plan.source.origins.len() && gates.len() == plan.serving.start.len();
+        let mut resume = Vec::new();
         if heard && plan.lanes_in_use().all(|lane| lane.name != new.name) {
             let acks: Vec<_> = feeds.into_values().collect();
-            situation.broken = Continuity { plan, lane: new, acks: &acks, gates: &gates, facts, now }.resume()?.err();
+            let continuity = Continuity { plan, lane: new, acks: &acks, gates: &gates, facts, now };
+            situation.broken = continuity.resume()?.map(|offsets| resume = offsets).err();
         }
         let terms = Terms {
             auto: request.variant.is_none(),
@@ -120,8 +129,15 @@ impl<'a> Proposal<'a> {
             warmup_ms: Time::millis(request.warmup.unwrap_or_default()),
             delay_ms: request.delay.map(Time::millis),
             timeout_ms: Time::millis(request.timeout.unwrap_or(DEFAULT_TIMEOUT)),
+            // The way out of trouble is not to be refused for its cost, unless the request itself says so.
+            limits: (request
+                .limits
+                .or(Some(desk.limits).filter(|_| situation.stalled.is_none() && !request.supersede)))
+            .unwrap_or_default(),
         };
-        Ok(Proposal { desk, request, situation, terms, changes_nothing, abandons })
+        let outlook = Outlook::new((plan, board, now), new, &situation, &terms, &resume);
+        let too_slow = outlook::too_slow(plan, board, new).filter(|_| !serves);
+        Ok(Proposal { desk, request, situation, terms, outlook, too_slow, changes_nothing, abandons })
     }
 
     /// The variant to use, if the request can be granted.
@@ -134,8 +150,8 @@ impl<'a> Proposal<'a> {
             _ if self.abandons => Err(format!(
                 "{active} serves already, and stopping the lane before it may cause loss. Add that to `accept` to go ahead"
             )),
-            Some(variant) => situation.admit(variant, &self.terms),
-            None => situation.best(&self.terms),
+            Some(variant) => situation.admit(variant, &self.terms).and_then(|variant| self.within_limits(variant)),
+            None => self.auto(),
         };
         if let Some(Switch { id, to, state, .. }) = plan.unfinished() {
             let held = plan.attempt.as_ref().is_some_and(|attempt| attempt.held);
@@ -188,6 +204,7 @@ impl<'a> Proposal<'a> {
             measured: Measured::default(),
             incidents: Vec::new(),
             tally: None,
+            predicted: (!self.abandons).then(|| self.predict(variant)),
         };
         let mut next = plan.amended(|_, stuck| {
             stuck.end(SwitchState::Aborted, *now);
@@ -203,6 +220,7 @@ impl<'a> Proposal<'a> {
             }
         } else {
             switch.hazards = self.situation.hazards(variant);
+            self.too_slow.iter().for_each(|why| switch.note(why));
             next.seals.retain(|seal| seal.lane.name != to.name && seal.lane.output != to.output);
             begin(&mut next, to, variant, self.terms.clone());
         }

@@ -20,6 +20,7 @@ pub fn reset(desk: Desk, request: &Reset) -> Decision<Wipe> {
     let ends = |topic: &str| facts.watermarks(topic, facts.partitions(topic)?, Mark::End, LaneOffset);
     let input = (!lane.direct && lane.input != plan.source.topic).then(|| ends(&lane.input)).transpose()?;
     let mut next = plan.successor();
+    next.note_reset(&lane.name);
     next.seals.retain(|seal| seal.lane.name != lane.name);
     let fresh = Ledger::new(lane, plan.epoch.next(), ends(&lane.output)?);
     next.enter(Ledger {
