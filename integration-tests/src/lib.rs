@@ -5,11 +5,13 @@
 pub mod bare;
 pub mod binary;
 pub mod brokers;
+pub mod dice;
 pub mod engine;
 pub mod event_time;
 pub mod kafka;
 pub mod measure;
 pub mod member;
+pub mod observed;
 pub mod pauses;
 pub mod proxy;
 pub mod registry;

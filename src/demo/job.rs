@@ -77,8 +77,7 @@ impl Job {
         let task = Task::start("sample job", move |stop| {
             let mut commit_took = Duration::ZERO;
             while !stop.is_raised() {
-                let overtime = MAX_OVERTIME.min(commit_took * 2);
-                let Some(mut results) = job.batch(&mut consumer, &mut worker, overtime) else { continue };
+                let Some(mut results) = job.batch(&mut consumer, &mut worker, commit_took) else { continue };
                 if job.shuffles {
                     results.sort_by_key(|result| Reverse(result.key.clone()));
                 }
@@ -91,16 +90,17 @@ impl Job {
         Ok(RunningJob { _task: task })
     }
 
-    /// The results of one commit interval's inputs, or `None` if no input comes. While more are waiting it goes on until
-    /// `overtime`, so that slow commits take only part of its time.
-    fn batch(&self, consumer: &mut Consumer, worker: &mut Worker, overtime: Duration) -> Option<Vec<Message>> {
+    /// The results of one commit interval's inputs, or `None` if no input comes. While more are waiting it goes on into
+    /// overtime, so that slow commits take only part of its time. Its costs run on during a commit, as a real job's do.
+    fn batch(&self, consumer: &mut Consumer, worker: &mut Worker, commit_took: Duration) -> Option<Vec<Message>> {
+        let overtime = MAX_OVERTIME.min(commit_took * 2);
         let mut next = Some(consumer.poll(Duration::from_millis(50))?);
         let (began, mut results, mut busy) = (Instant::now(), Vec::new(), Duration::ZERO);
         loop {
             let had_input = next.is_some();
             if let Some(input) = next {
                 busy += self.cost;
-                std::thread::sleep(busy.saturating_sub(began.elapsed()));
+                std::thread::sleep(busy.saturating_sub(began.elapsed() + commit_took));
                 results.extend(worker.handle(&input));
             }
             if began.elapsed() >= self.commit_interval.max(if had_input { overtime } else { Duration::ZERO }) {

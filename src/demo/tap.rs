@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::task::Task;
 use crate::kafka::plain::{Consumer, Message};
 use crate::kafka::{Cluster, Connection, KafkaError, LANE_HEADER, Watermark};
-use crate::model::Partition;
-use crate::sync::lock;
+use crate::model::{Partition, Time};
+use crate::sync::{self, lock};
 
 /// It never commits, so it can be shared.
 const GROUP: &str = "laneswitch-demo-reader";
@@ -20,6 +20,8 @@ pub struct Arrival {
     pub partition: Partition,
     /// From the `laneswitch-lane` header.
     pub lane: String,
+    /// By its timestamp.
+    pub age: Duration,
 }
 
 pub struct Tap {
@@ -38,7 +40,8 @@ impl Tap {
                     let header =
                         message.headers.into_iter().find(|(name, _)| name.as_bytes() == LANE_HEADER.to_bytes());
                     let lane = String::from_utf8(header.and_then(|(_, value)| value).unwrap_or_default())?;
-                    lock(&seen).push(Arrival { at: Instant::now(), partition: message.partition, lane });
+                    let age = sync::now().since(Time(message.timestamp.unwrap_or_default()));
+                    lock(&seen).push(Arrival { at: Instant::now(), partition: message.partition, lane, age });
                 }
             }
             Ok(())
@@ -48,6 +51,10 @@ impl Tap {
 
     pub fn count(&self) -> usize {
         lock(&self.arrivals).len()
+    }
+
+    pub fn latest(&self) -> Option<Arrival> {
+        lock(&self.arrivals).last().cloned()
     }
 
     pub fn arrivals(&self) -> Vec<Arrival> {

@@ -4,10 +4,9 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use integration_tests::brokers::Brokers;
+use integration_tests::dice::Dice;
 use integration_tests::proxy::Proxy;
 use integration_tests::{Replica, Rig, Signal};
-
-use crate::dice::Dice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {

@@ -4,7 +4,6 @@
 //! `cargo bench --workspace --bench soak [-- MINUTES [SEED]]`. It reads `/proc`, and so needs Linux. The seed fixes the
 //! order of the faults, but not what they meet.
 
-mod dice;
 mod faults;
 mod switches;
 
@@ -13,9 +12,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use dice::Dice;
 use faults::Targets;
 use integration_tests::brokers::Brokers;
+use integration_tests::dice::Dice;
 use integration_tests::proxy::Proxy;
 use integration_tests::{Job, Rig, measure, plain, stamped};
 

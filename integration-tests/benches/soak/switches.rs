@@ -6,9 +6,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use integration_tests::Replica;
+use integration_tests::dice::Dice;
 use serde_json::{Value, json};
-
-use crate::dice::Dice;
 
 const LANES: [&str; 3] = ["blue", "green", "red"];
 const DRAINS: [&str; 3] = ["DY", "DYW", "WDY"];
