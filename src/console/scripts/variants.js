@@ -13,6 +13,7 @@ const COLUMNS = [
   ["start", "Start", "Whether the new lane's results wait for the drain, the hand-over or a delay"],
   ["handOver", "Hand-over", "Whether unfinished input goes to the new lane, beside live input or ahead of it"],
 ];
+const TIMES = QUALITIES.filter(([quality]) => quality !== "disturbance_ms");
 
 /**
  * @param {Plan | undefined} plan
@@ -39,7 +40,7 @@ export function variants(plan, chosen, error, choose) {
         word === "none" ? NOTHING : word,
       );
     });
-    const times = QUALITIES.map(([quality, label]) =>
+    const times = TIMES.map(([quality, label]) =>
       h(
         "td.choice",
         { "data-label": label, "data-plain": !predicted, title: predicted && predictedRange(predicted[quality]) },
@@ -80,7 +81,7 @@ export function variants(plan, chosen, error, choose) {
     refused: plan.alternatives.length - offered.length,
   });
   const tally = counts.filter(([, number]) => number).map(([word, number]) => `${number} ${word}`);
-  const titles = [...COLUMNS, ...QUALITIES].map(([, ...words]) => words);
+  const titles = [...COLUMNS, ...TIMES].map(([, ...words]) => words);
   const head = [["Variant"], ...titles, ["May cause"]].map(([label, meaning]) =>
     h("th", { scope: "col", title: meaning }, label),
   );
