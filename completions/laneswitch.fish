@@ -73,7 +73,7 @@ duplicates\t''
 disorder\t''
 stale\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l limits -d 'What it may cost at most, in place of the pipeline\'s limits, as in gap=200ms,switching=5s; or none' -r
-complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l minimize -d 'What auto should make least [default: gap, among the variants that try the new lane first]' -r -f -a "gap\t''
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l minimize -d 'What auto should make least, among the safest variants that try the new lane first [default: gap]' -r -f -a "gap\t''
 switching\t''
 disturbance\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand plan" -l timeout -d 'Give up after this long without progress [default: 5m]' -r
@@ -92,7 +92,7 @@ duplicates\t''
 disorder\t''
 stale\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l limits -d 'What it may cost at most, in place of the pipeline\'s limits, as in gap=200ms,switching=5s; or none' -r
-complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l minimize -d 'What auto should make least [default: gap, among the variants that try the new lane first]' -r -f -a "gap\t''
+complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l minimize -d 'What auto should make least, among the safest variants that try the new lane first [default: gap]' -r -f -a "gap\t''
 switching\t''
 disturbance\t''"
 complete -c laneswitch -n "__fish_laneswitch_using_subcommand switch" -l timeout -d 'Give up after this long without progress [default: 5m]' -r

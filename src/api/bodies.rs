@@ -27,7 +27,7 @@ pub struct SwitchBody {
     pub accept: Option<Vec<Hazard>>,
     /// They take the place of the pipeline's, so `{}` lifts those.
     pub limits: Option<LimitsBody>,
-    /// What `auto` should make least, among the variants with the fewest hazards that keep the limits.
+    /// What `auto` should make least, after it has preferred fewer hazards and a trial of the new lane.
     #[schema(value_type = Option<names::Quality>)]
     pub minimize: Option<String>,
     /// Refuse unless this lane is the active one.

@@ -39,7 +39,7 @@ pub struct Request {
     /// What it may cost at most, in place of the pipeline's limits, as in gap=200ms,switching=5s; or none
     #[arg(long, value_name = "LIMITS", value_parser = limits)]
     limits: Option<Value>,
-    /// What auto should make least [default: gap, among the variants that try the new lane first]
+    /// What auto should make least, among the safest variants that try the new lane first [default: gap]
     #[arg(long, value_name = "QUALITY", value_parser = Quality::ALL.map(Quality::name))]
     minimize: Option<String>,
     /// Replace a switch that is stuck

@@ -55,6 +55,11 @@ impl Profiles {
     pub fn of(&self, lane: &Lane, plan: &Plan) -> Option<&Profile> {
         self.lanes.iter().find(|profile| profile.is_of(lane, plan))
     }
+
+    /// The same for whichever job the lane has now.
+    pub fn named(&self, lane: &str) -> Option<&Profile> {
+        self.lanes.iter().find(|profile| profile.lane == lane)
+    }
 }
 
 impl Profile {
@@ -103,6 +108,10 @@ impl Samples {
         let place = share.clamp(0.0, 1.0) * sorted.len().checked_sub(1)? as f64;
         let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
         Some(below + (above - below) * place.fract())
+    }
+
+    pub fn up_to(&self, most: f64) -> Samples {
+        self.0.iter().copied().filter(|&sample| sample <= most).collect()
     }
 
     pub fn median(&self) -> Option<f64> {

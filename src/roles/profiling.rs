@@ -55,6 +55,9 @@ impl Learning {
         if let Some(at) = seen.source_seen_at {
             self.profiler.handle_source(at, seen.source_ends.iter().map(|end| end.0).sum());
         }
+        for job in &seen.jobs {
+            self.profiler.handle_job(&job.lane.name, job.finished.iter().map(|offset| offset.0).sum());
+        }
         let acks: Vec<_> = board.feeds(now).into_values().collect();
         self.profiler.handle_plan(now, plan, &pipeline.settings().definitions(), &acks);
         if let Some((_, lane)) = self.profiler.next_look().filter(|&(at, _)| at <= now) {

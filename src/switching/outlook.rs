@@ -22,7 +22,7 @@ impl<'a> Outlook<'a> {
         let (old, profiles, feeds, gates) = (&plan.serving.lane, board.profiles(), board.feeds(now), board.gates(now));
         let missed = feeds.values().filter_map(|ack| Some((ack.served.0 - at(resume, ack.partition)?.0).max(0)));
         let last_result = gates.values().filter_map(|gate| gate.passage(plan.serving.epoch)?.last_at).max();
-        let kept = situation.old.last().unwrap_or(old).results;
+        let kept = situation.old.last().unwrap_or(old);
         let gatekeepers = board.present(now).filter(|(_, presence)| !presence.gates.is_empty()).count();
         let watched = new.windows.as_ref().filter(|_| situation.unproven);
         let setting = Setting {
@@ -30,18 +30,15 @@ impl<'a> Outlook<'a> {
             new,
             profiles,
             // The plan has the revision with which the old lane took over, and the file may have a later one.
-            lane_profiles: [profiles.lanes.iter().find(|own| own.lane == old.name), profiles.of(new, plan)],
+            lane_profiles: [profiles.named(&old.name), profiles.of(new, plan)],
             sink_partitions: plan.sink_partitions(),
             in_flight: feeds.values().filter_map(|ack| Some(ack.lane(&old.name)?.in_flight)).sum::<i64>() as f64,
             unread: feeds.values().map(|ack| ack.unread).sum::<i64>() as f64,
             history: missed.sum::<i64>() as f64,
             watch_ms: watched.map_or(0.0, |own| (own.size_ms + own.grace_ms) as f64),
             stalled_ms: situation.stalled.as_ref().map(|_| Time::millis(now.since(last_result.unwrap_or(now))) as f64),
-            may_overlap: (kept.matching, kept.per_input, new.results.matching)
-                == (Match::Header, PerInput::One, Match::Header)
-                && situation.stalled.is_none()
-                && !(old.has_state() || new.has_state()),
-            gates_apart: gatekeepers > 1 && !kept.same_partition,
+            may_overlap: may_overlap(plan, kept, new) && situation.stalled.is_none(),
+            gates_apart: gatekeepers > 1 && !kept.results.same_partition,
             warmup_ms: terms.warmup_ms as f64,
             delay_ms: terms.delay_ms,
         };
@@ -57,6 +54,14 @@ impl<'a> Outlook<'a> {
     pub fn seen(&self) -> [bool; 2] {
         self.predictor.setting.lane_profiles.map(|profile| profile.is_some_and(Profile::is_seen))
     }
+}
+
+/// Whether WS can feed both lanes live copies. `old` has only the declarations that it has kept.
+pub fn may_overlap(plan: &Plan, old: &Lane, new: &Lane) -> bool {
+    (old.results.matching, old.results.per_input, new.results.matching) == (Match::Header, PerInput::One, Match::Header)
+        && !(old.has_state() || new.has_state())
+        && plan.leaving.is_empty()
+        && plan.replays.is_empty()
 }
 
 /// Says so if a lane has been seen to finish inputs more slowly than they come now.

@@ -13,6 +13,10 @@ type Guess = [f64; 3];
 const INTERVAL_MS: Guess = [5.0, 1000.0, 60_000.0];
 /// A job that has never had a backlog can do this many times what it has been seen to.
 const HEADROOM: Guess = [1.5, 15.0, 100.0];
+/// The same in inputs a second at least, for a source that is nearly quiet.
+const CAPACITY: Guess = [20.0, 1000.0, 10_000.0];
+/// A job that took this much longer than three intervals to commit after a rest had yet to be started.
+const STARTING_MS: f64 = 1000.0;
 const REPLAY_RATE: Guess = [10_000.0, 100_000.0, 500_000.0];
 const SIGNAL_MS: f64 = 3.0;
 const COMMIT_MS: f64 = 10.0;
@@ -116,9 +120,9 @@ fn job(term: Term, profile: Option<&Profile>, usual: f64, rate: f64, dice: &mut 
     // A job with a timer may first commit at any moment of the interval. Others do so at once, or after a whole one, and each
     // time that it is seen to makes a timer less likely.
     let edge = (1.0 - Job::WHOLE) * interval;
-    let regular = |own: &&Samples| own.quantile(0.9) <= Some(edge) || own.quantile(0.1) >= Some(interval - edge);
-    let firsts = profile.map(|own| &own.first_ms).filter(regular);
-    let seen = firsts.map_or(0, Samples::count) as f64;
+    let regular = |own: &Samples| own.quantile(0.9) <= Some(edge) || own.quantile(0.1) >= Some(interval - edge);
+    let firsts = profile.map(|own| own.first_ms.up_to(3.0 * interval + STARTING_MS)).filter(regular);
+    let seen = firsts.as_ref().map_or(0, Samples::count) as f64;
     let first = match dice.share() * (seen + 1.0) {
         place if place < 1.0 => place * interval,
         place => firsts.and_then(|own| own.quantile((place - 1.0) / seen)).unwrap_or(interval),
@@ -126,7 +130,7 @@ fn job(term: Term, profile: Option<&Profile>, usual: f64, rate: f64, dice: &mut 
     let known = profile.map(|own| own.capacity).unwrap_or_default();
     let capacity = match known.at_most {
         Some(most) => dice.guess([known.at_least, (known.at_least * most).sqrt(), most]),
-        None => (dice.guess(HEADROOM) * rate * 1e3).max(known.at_least).max(1000.0),
+        None => dice.guess([0, 1, 2].map(|part| (HEADROOM[part] * rate * 1e3).max(CAPACITY[part]))).max(known.at_least),
     };
     let streams = |own: &Profile| Some(own.output_ms.median()? < BURSTS * own.commit_ms.median()?);
     Job {

@@ -97,6 +97,13 @@ fn a_drain_waits_for_the_old_jobs_commit_and_a_cold_start_for_the_new_jobs() {
 }
 
 #[test]
+fn a_job_that_was_once_started_late_is_not_expected_to_be_so_again() {
+    let (lanes, mut profiles) = (lanes(Match::Header), profiles([100.0, 100.0]));
+    profiles.lanes[1].first_ms = [60_000.0].into_iter().collect();
+    assert!(predicted(setting(&lanes, &profiles), "DY").gap.ms.high < 400);
+}
+
+#[test]
 fn a_lane_that_has_not_been_seen_widens_the_range() {
     let (lanes, seen) = (lanes(Match::Header), profiles([100.0, 100.0]));
     let unseen = Profiles { lanes: seen.lanes[..1].into(), ..seen.clone() };

@@ -34,6 +34,7 @@ struct Watch {
     lane: Lane,
     spell: Option<Spell>,
     rests_until: Time,
+    committed: i64,
     throughput: Throughput,
 }
 
@@ -66,9 +67,10 @@ impl Profiler {
                 lane: used.clone(),
                 spell: cold.then(|| Spell::new(now, true)),
                 rests_until: now,
+                committed: 0,
                 throughput: Throughput::default(),
             });
-            let counts = counts(now, &lane.name, acks);
+            let counts = Counts { committed: watch.committed, ..counts(now, &lane.name, acks) };
             if self.profiles.input_rate == 0.0 && counts.in_flight == 0 && plan.attempt.is_none() {
                 watch.spell = None;
             } else if watch.spell.is_none() && now >= watch.rests_until {
@@ -99,6 +101,11 @@ impl Profiler {
             watch.rests_until = now.plus(if profile.is_seen() { REST_MS } else { REST_MS / 10 });
         }
         ended
+    }
+
+    /// `committed` is the sum of its job's offsets.
+    pub fn handle_job(&mut self, lane: &str, committed: i64) {
+        self.watches.get_mut(lane).into_iter().for_each(|watch| watch.committed = committed);
     }
 
     pub fn handle_repartitions(&mut self, lane: &str, count: i32) {
@@ -138,9 +145,9 @@ fn named<'a>(profiles: &'a mut Profiles, lane: &str) -> Option<&'a mut Profile> 
 
 fn counts(at: Time, lane: &str, acks: &[&FeedAck]) -> Counts {
     acks.iter().filter_map(|ack| ack.lane(lane)).fold(Counts { at, ..Counts::default() }, |sum, own| Counts {
-        at,
         fed: sum.fed + own.next.0,
         in_flight: sum.in_flight + own.in_flight,
         behind: sum.behind + own.behind,
+        ..sum
     })
 }

@@ -12,9 +12,11 @@ struct Job {
     transactional: bool,
     /// It does nothing in this stretch.
     down: (i64, i64),
+    /// Markers a second in the source.
+    markers: i64,
 }
 
-const JOB: Job = Job { fed_from: 0, commit_ms: 500, capacity: 100_000, transactional: true, down: (0, 0) };
+const JOB: Job = Job { fed_from: 0, commit_ms: 500, capacity: 100_000, transactional: true, down: (0, 0), markers: 0 };
 
 impl Job {
     fn fed(&self, ms: i64) -> i64 {
@@ -39,9 +41,11 @@ impl Job {
         for ms in times {
             let (acked, now) = (ms / 250 * 250, Time(ms));
             let (fed, in_flight) = (self.fed(acked), self.fed(acked) - self.committed(acked / 200 * 200));
-            let own = LaneAck { lane: lane.into(), next: SourceOffset(fed), in_flight, ..LaneAck::default() };
+            let next = SourceOffset(fed + fed * self.markers / 1000);
+            let own = LaneAck { lane: lane.into(), next, in_flight, ..LaneAck::default() };
             let ack = |lanes| FeedAck { sequence: plan.sequence, lanes, ..FeedAck::default() };
             profiler.handle_source(Time(ms / 200 * 200), self.fed(ms / 200 * 200));
+            profiler.handle_job(lane, self.committed(ms / 200 * 200));
             profiler.handle_plan(now, plan, &samples::lanes(Match::None), &[&ack(vec![own]), &ack(Vec::new())]);
             if let Some((_, due)) = profiler.next_look().filter(|&(at, _)| at <= now) {
                 let (due, shown) =
@@ -100,6 +104,12 @@ fn a_job_that_keeps_up_has_only_a_least_capacity_even_after_an_outage() {
         let capacity = Job { down, ..JOB }.learnt(60_000).1.capacity;
         assert!(capacity.at_least > 950.0 && capacity.at_most.is_none(), "{capacity:?}");
     }
+}
+
+#[test]
+fn markers_in_the_source_do_not_make_a_dead_job_look_slow() {
+    let capacity = Job { down: (20_000, i64::MAX), markers: 40, ..JOB }.learnt(60_000).1.capacity;
+    assert!(capacity.at_least > 950.0 && capacity.at_most.is_none(), "{capacity:?}");
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub(super) struct Counts {
     pub fed: i64,
     pub in_flight: i64,
     pub behind: i64,
+    /// Its job's offsets. Markers in the source move the other counts even while that job is dead.
+    pub committed: i64,
 }
 
 /// It holds for one plan, since the next may move a cursor or begin a replay.
@@ -58,7 +60,7 @@ impl Throughput {
         if self.marks.back().is_some_and(|last| now.ms_after(last) < blur / 2.0) {
             return;
         }
-        let stopped = |mark: &Counts| now.ms_after(mark) >= STOPPED * blur && mark.finished() >= now.finished();
+        let stopped = |mark: &Counts| now.ms_after(mark) >= STOPPED * blur && mark.committed >= now.committed;
         if self.marks.iter().any(stopped) {
             // It stays here until it moves, so that no span holds part of the stop.
             self.marks.retain(stopped);

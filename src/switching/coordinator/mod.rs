@@ -67,6 +67,8 @@ struct Memory {
     trial: Option<Trial>,
     /// The trial's strides when the new lane was first found warm.
     warm_at: Option<i64>,
+    /// The same when it was found too slow, for as long as it is.
+    slow_at: Option<i64>,
     stamps_checked: bool,
     leftovers: Leftovers,
     rebuild: Rebuild,
@@ -167,6 +169,7 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         ready_at: None,
         trial: None,
         warm_at: None,
+        slow_at: None,
         stamps_checked: false,
         leftovers: Leftovers::default(),
         rebuild: Rebuild::default(),

@@ -80,7 +80,7 @@ impl Try<'_> {
                 return Ok(self.without_stamps());
             }
             memory.stamps_checked = true;
-            if let Some(why) = (warmth == Some(Warmth::KeepingUp)).then(|| self.beyond_limits()).transpose()?.flatten()
+            if let Some(why) = (warmth == Some(Warmth::KeepingUp)).then(|| self.recheck_limits()).transpose()?.flatten()
             {
                 return Ok(self.abort(&why));
             }

@@ -1,9 +1,11 @@
 //! The coordinator against a scripted world.
 
+mod profiles;
+
 use super::*;
 use crate::model::{
-    Breaches, Fed, Hazard, LaneAck, LaneOffset, Match, Pace, Passage, Presence, Range, Replayed, SourceOffset, Span,
-    Terms, Variant,
+    Breaches, Fed, Hazard, LaneAck, LaneOffset, Match, Pace, Passage, Presence, Profiles, Range, Replayed,
+    SourceOffset, Span, Terms, Variant,
 };
 use crate::switching::facts::{Answer, Found, Mark, Scanned};
 use crate::switching::{planner, samples};
@@ -24,6 +26,7 @@ struct World {
     relayed: i64,
     stream_times: [i64; 2],
     floors: Vec<Floor>,
+    profiles: Profiles,
     asked: Vec<Query>,
 }
 
@@ -42,6 +45,7 @@ impl World {
             relayed: 0,
             stream_times: [0; 2],
             floors: vec![],
+            profiles: Profiles::default(),
             asked: vec![],
         };
         world.pass(0);
@@ -120,6 +124,7 @@ impl World {
         board.handle_proposal("plan".into(), self.plan.sequence, Ok(self.plan.clone()));
         board.handle_presence("replica", Time(ms), Some(self.presence.clone()));
         board.handle_floors(self.floors.clone());
+        board.handle_profiles(Time(ms), self.profiles.clone());
         self.asked.clear();
         loop {
             match self.coordinator.decide(Time(ms), &board, &facts) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Memory, Scene, Try};
-use crate::model::{FeedAck, LaneOffset, Limits, Time};
+use crate::model::{FeedAck, Lane, LaneOffset, Limits, Time};
 use crate::switching::facts::Flow;
 use crate::switching::outlook::{self, Outlook};
 use crate::switching::planner::{self, Situation};
@@ -40,8 +40,9 @@ impl Try<'_> {
             lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
         // A lane that is only a little too slow passes the trial, so `auto` goes by its profile too.
         let too_slow = outlook::too_slow(scene.plan, scene.board, lane);
+        memory.slow_at.take_if(|_| too_slow.is_none());
         if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
-            return Err(Wait::new(Awaited::WarmUp, *memory.warm_at.get_or_insert(trial.strides()), why).into());
+            return Err(Wait::new(Awaited::WarmUp, *memory.slow_at.get_or_insert(trial.strides()), why).into());
         }
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
@@ -75,21 +76,32 @@ impl Try<'_> {
             }
         };
         // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
-        Err(Wait::new(Awaited::WarmUp, memory.warm_at.unwrap_or(trial.strides()), reason).into())
+        Err(Wait::new(Awaited::WarmUp, memory.warm_at.or(memory.slow_at).unwrap_or(trial.strides()), reason).into())
     }
 
     /// Judges a lane that had not been seen at work by the limits again, now that it is warm. Gives the reason to abort.
-    pub(super) fn beyond_limits(&self) -> Flow<Option<String>> {
+    pub(super) fn recheck_limits(&self) -> Flow<Option<String>> {
         let (Scene { plan, board, now, .. }, attempt) = (self.scene, self.attempt);
         // Most of the switching time is spent by now, and an abort would not bring it back.
-        let (limits, lane) = (Limits { switching_ms: None, ..attempt.terms.limits }, &attempt.new.lane);
+        let limits = Limits { switching_ms: None, ..attempt.terms.limits };
         let unseen = plan.unfinished().and_then(|switch| switch.predicted.as_ref()).is_some_and(|was| !was.new_seen);
         if limits == Limits::default() || !unseen {
             return Ok(None);
         }
+        // The file may have a later revision than the request had.
+        let revision = board.profiles().named(&attempt.new.lane.name).and_then(|profile| profile.revision.clone());
+        let lane = &Lane { revision, ..attempt.new.lane.clone() };
         let situation = Situation::of(plan, board, lane, *now);
+        // To stay with a lane that has stalled would cost more than any switch.
+        if situation.stalled.is_some() {
+            return Ok(None);
+        }
         let outlook = Outlook::new((plan, board, *now), lane, &situation, &attempt.terms, &[]);
         let predicted = outlook.predict(&situation, attempt.variant);
+        // Without input its commits cannot be timed, and the sink has nothing to miss.
+        if !predicted.new_seen && board.profiles().input_rate == 0.0 {
+            return Ok(None);
+        }
         if !predicted.new_seen {
             let reason = format!("the commits of {} are yet to be timed, for the limits", lane.name);
             return Err(Wait::new(Awaited::WarmUp, 0, reason).into());

@@ -10,6 +10,9 @@ use crate::switching::words;
 /// A variant keeps its usual place unless a later one is better by more than this part, and by more than these milliseconds.
 const TIE: (i64, i64) = (10, 5);
 
+/// What clears a profile that says that a lane is too slow.
+const RESET: &str = "reset it once it is faster";
+
 /// A limit that a prediction does not keep.
 pub struct Excess {
     pub quality: Quality,
@@ -69,7 +72,7 @@ impl Proposal<'_> {
         let (auto, mut all) = (self.auto().ok(), self.candidates(self.situation.ranked(&self.terms)));
         all.sort_by_key(|candidate| {
             let (variant, accepted) = (candidate.variant, self.is_accepted(candidate.variant));
-            let class = (self.situation.harm_of(variant), self.request.minimize.is_none() && !candidate.tries());
+            let class = (self.situation.harm_of(variant), !candidate.tries());
             (Some(variant) != auto, !accepted, !candidate.excesses.is_empty(), class, candidate.cost)
         });
         all.into_iter().map(|candidate| candidate.variant).collect()
@@ -82,13 +85,11 @@ impl Proposal<'_> {
         let accepted: Vec<_> = situation.ranked(&self.terms).into_iter().filter(|&v| self.is_accepted(v)).collect();
         let allowed = self.candidates(accepted.iter().copied().filter(|&variant| self.may_take(variant, &accepted)));
         if let Some(why) = self.too_slow.as_ref().filter(|_| allowed.is_empty()) {
-            return Err(format!(
-                "{why}. No variant could try it first. Name one to go ahead, or reset it once it is faster"
-            ));
+            return Err(format!("{why}. No variant could try it first. Name one to go ahead, or {RESET}"));
         }
         let within: Vec<_> = allowed.iter().filter(|candidate| candidate.excesses.is_empty()).collect();
-        let class = |own: &Candidate| (situation.harm_of(own.variant), minimize.is_none() && own.tries());
-        let Some(first) = within.first().copied() else { return Err(self.beyond_limits(&allowed)) };
+        let class = |own: &Candidate| (situation.harm_of(own.variant), own.tries());
+        let Some(first) = within.first().copied() else { return Err(self.none_within(&allowed)) };
         let tied = || within.iter().filter(|candidate| class(candidate) == class(first));
         // Until the old lane has been seen, one guess is no better than another.
         let least = tied().map(|own| own.cost).min().filter(|_| self.outlook.seen()[0] || minimize.is_some());
@@ -109,14 +110,12 @@ impl Proposal<'_> {
         self.situation.unaccepted(variant, &self.terms.accept).is_empty()
     }
 
-    /// `auto` goes without a trial of the new lane only where that would be more harmful, or for the request's own
-    /// requirement on a lane that has been seen at work.
+    /// `auto` goes without a trial of the new lane only where one would be more harmful, and never to keep a limit
+    /// (invariant 7).
     fn may_take(&self, variant: Variant, accepted: &[Variant]) -> bool {
         let harm = |variant| self.situation.harm_of(variant);
         let tries = |variant: Variant| variant.warm_up == WarmUp::Before;
-        let required = self.request.limits.is_some() || self.request.minimize.is_some();
-        let excused = (required && self.outlook.seen()[1])
-            || !accepted.iter().any(|&other| tries(other) && harm(other) <= harm(variant));
+        let excused = !accepted.iter().any(|&other| tries(other) && harm(other) <= harm(variant));
         tries(variant) || (excused && self.too_slow.is_none())
     }
 
@@ -129,7 +128,7 @@ impl Proposal<'_> {
         variants.into_iter().map(candidate).collect()
     }
 
-    fn beyond_limits(&self, allowed: &[Candidate]) -> String {
+    fn none_within(&self, allowed: &[Candidate]) -> String {
         let nearest = allowed.iter().min_by(|a, b| a.distance().total_cmp(&b.distance()));
         let nearest = nearest.map(|own| format!(" The nearest, {}, {}.", own.variant, exceeds(&own.excesses)));
         let others = self.candidates(self.situation.ranked(&self.terms));
@@ -148,7 +147,11 @@ impl Proposal<'_> {
         )
     }
 
-    fn remedy(&self) -> &'static str {
-        if self.request.limits.is_some() { "Raise the limits" } else { "Give `limits` in place of the pipeline's" }
+    fn remedy(&self) -> String {
+        match &self.too_slow {
+            Some(why) => format!("{why}. Lift the limits to try it again, or {RESET}"),
+            None if self.request.limits.is_some() => "Raise the limits".into(),
+            None => "Give `limits` in place of the pipeline's".into(),
+        }
     }
 }

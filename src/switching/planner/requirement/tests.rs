@@ -51,13 +51,13 @@ fn auto_takes_the_shortest_gap_among_the_safe_variants_that_try_the_new_lane() {
 }
 
 #[test]
-fn a_requirement_of_the_request_can_do_without_a_trial_but_only_of_a_lane_that_has_been_seen() {
+fn no_requirement_makes_auto_go_without_a_trial_of_the_new_lane() {
     let quick = Limits { switching_ms: Some(900), ..NONE };
-    let quickest = || Request { minimize: Some(Quality::Switching), ..Request::default() };
-    assert_eq!(USUAL.choice(within(quick)).unwrap(), "IS");
-    assert_eq!(USUAL.choice(quickest()).unwrap(), "IS");
-    assert_refused(Pipeline { limits: quick, ..USUAL }.choice(Request::default()), &["name IS", "does not try green"]);
-    assert!(Pipeline { green: None, ..USUAL }.choice(quickest()).unwrap().starts_with('W'), "invariant 7");
+    let quickest = Request { minimize: Some(Quality::Switching), ..Request::default() };
+    assert_eq!(USUAL.choice(quickest).unwrap(), "WYS", "invariant 7, and WS would wait for blue's commit");
+    assert_refused(USUAL.choice(within(quick)), &["name IS", "does not try green"]);
+    assert_refused(Pipeline { limits: quick, ..USUAL }.choice(Request::default()), &["in place of the pipeline's"]);
+    assert_eq!(USUAL.choice(Request { variant: Variant::named("IS"), ..within(quick) }).unwrap(), "IS");
 }
 
 #[test]
@@ -82,6 +82,7 @@ fn auto_takes_a_lane_that_is_too_slow_no_further_than_a_warm_up() {
     assert!(
         slow.choice(Request { minimize: Some(Quality::Switching), ..Request::default() }).unwrap().starts_with('W')
     );
+    assert_refused(slow.choice(within(Limits { switching_ms: Some(60_000), ..NONE })), &["never catch up", "reset it"]);
     let untriable = Pipeline { side_effects: true, ..slow };
     assert_refused(untriable.choice(Request::default()), &["green can never catch up", "at most 800 inputs"]);
     assert_eq!(untriable.choice(Request { variant: Variant::named("DY"), ..Request::default() }).unwrap(), "DY");
