@@ -48,7 +48,7 @@ impl Observed {
         let first_new: BTreeMap<_, _> = new.iter().rev().map(|arrival| (arrival.partition, arrival.at)).collect();
         let gap = first_new.iter().filter_map(|(partition, &first)| Some(first - *last_old.get(partition)?)).max();
         let cut = began + Duration::from_millis(report["measured"]["phases_ms"]["determination"].as_u64().unwrap());
-        let disturbed = caught_up(&new, settled).max(last_old.into_values().max().unwrap());
+        let disturbed = caught_up(&new, completed, settled).max(last_old.into_values().max().unwrap());
         let ms = [gap.unwrap(), completed.max(new[0].at) - began, disturbed - cut].map(|time| time.as_secs_f64() * 1e3);
         Observed { report, ms, cut }
     }
@@ -63,14 +63,15 @@ impl Observed {
     }
 }
 
-/// When the last result came that was older than any after `settled`, beyond a margin.
-fn caught_up(new: &[&Arrival], settled: Instant) -> Instant {
+/// When the last result came that was older than any after `settled`, beyond a margin. A transfer's come behind fresh
+/// ones, so a steady spell counts only after `completed`.
+fn caught_up(new: &[&Arrival], completed: Instant, settled: Instant) -> Instant {
     let usual = new.iter().filter(|arrival| arrival.at > settled).map(|arrival| arrival.age).max().unwrap();
     let mut last = new[0].at;
     for arrival in new {
         if arrival.age > usual + usual / 10 + Duration::from_millis(20) {
             last = arrival.at;
-        } else if arrival.at > last + STEADY {
+        } else if arrival.at > last.max(completed) + STEADY {
             break;
         }
     }

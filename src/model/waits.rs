@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// How far apart two rounds of a warm-up must end to show a trend.
 pub const TREND: Duration = Duration::from_secs(1);
+/// A round of a warm-up that takes no longer than this began with no backlog to speak of.
+pub const PROMPT: Duration = Duration::from_secs(1);
 /// Differences between two rounds below this are taken for noise.
 pub const JITTER: Duration = Duration::from_millis(100);
 /// How long a warm-up waits for a first input, before going on without.

@@ -6,10 +6,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::round::Round;
-use crate::model::waits::{JITTER, NO_INPUT, TREND};
+use crate::model::waits::{JITTER, NO_INPUT, PROMPT, TREND};
 use crate::model::{LaneOffset, Time};
-
-const PROMPT: Duration = Duration::from_secs(1);
 
 pub struct Sight<'a> {
     pub last_fed: &'a [Option<LaneOffset>],

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use integration_tests::observed::Observed;
 use integration_tests::{Job, Rig, kafka, measure, stamped, windowed};
-use laneswitch::testing::{Arrival, Tap};
+use laneswitch::testing::{Arrival, Producer, Tap};
 use serde_json::json;
 
 const PARTITIONS: i32 = 4;
@@ -18,8 +18,12 @@ const RATE: u32 = 1000;
 /// The jobs stream their results as nearly as the sample job can.
 const COMMIT: Duration = Duration::from_millis(5);
 const NEW_COST: Duration = Duration::from_micros(800);
-/// The old lane has fallen about 1,000 records behind by then.
-const BEFORE: Duration = Duration::from_secs(2);
+/// The old lane has fallen about 1,250 records behind by then.
+const BEFORE: Duration = Duration::from_millis(2500);
+/// At half speed it takes this much longer to be sure of having closed a window.
+const FIRST_WINDOW: Duration = Duration::from_secs(1);
+/// The ids of the inputs that show green's capacity. The load's count from 0.
+const BURST: std::ops::Range<u64> = 1_000_000..1_040_000;
 
 struct Experiment {
     name: &'static str,
@@ -62,6 +66,8 @@ fn experiments() -> [Experiment; 5] {
 fn main() {
     let runs = std::env::var("RUNS").map_or(10, |text| text.parse().expect("RUNS should be a number"));
     let mut rows = Vec::new();
+    // A broker that has just started commits three times as slowly.
+    run(&experiments()[0]);
     for experiment in experiments().iter().filter(|experiment| measure::is_wanted(experiment.name)) {
         let runs: Vec<_> = (0..runs).map(|_| run(experiment)).collect();
         let curves: Vec<_> = runs.iter().map(|run| (run.observed.cut, &run.arrivals[..])).collect();
@@ -74,23 +80,22 @@ fn main() {
     println!("{}|\n{}", "|---".repeat(11), rows.join("\n"));
 }
 
-/// Green serves first through a backlog, so that its profile is known as it would be in production.
+/// Green first serves a burst, so that its profile is known as it would be in production. The load starts once blue is level.
 fn run(experiment: &Experiment) -> Run {
     let job = |cost| Job { cost, commit_interval: COMMIT, transactional: false, ..experiment.job.clone() };
     let mut rig = Rig::new(PARTITIONS, job(experiment.old_cost), job(NEW_COST));
     rig.pipeline()["initial_lane"] = json!("green");
     rig.lane("blue")["max_in_flight"] = json!(experiment.max_in_flight);
     rig.add_replica();
-    rig.start_job("blue");
-    rig.start_load(PARTITIONS, RATE);
+    rig.start_jobs();
     let tap = Tap::start(kafka::connection(), &rig.named("sink"), PARTITIONS).unwrap();
-    sleep(Duration::from_millis(1500));
-    rig.start_job("green");
-    rig.await_status(|status| !status["lanes"]["green"]["profile"]["capacity"]["high"].is_null());
-    rig.await_status(|status| status["lanes"]["green"]["backlog"].as_u64() < Some(500));
+    saturate_green(&rig);
+    rig.await_status(|status| status["lanes"]["green"]["backlog"] == 0);
     let accept = ["loss", "disorder"];
     rig.switch(json!({ "to": "blue", "variant": "IS", "accept": accept }));
-    sleep(BEFORE);
+    rig.await_status(|status| status["lanes"]["blue"]["backlog"] == 0 && status["profile"]["input_rate"] == 0.0);
+    rig.start_load(PARTITIONS, RATE);
+    sleep(if experiment.job.work == stamped().work { BEFORE } else { BEFORE + FIRST_WINDOW });
 
     let mut request = json!({ "to": "green", "variant": experiment.variant, "accept": accept });
     if experiment.variant.starts_with('W') {
@@ -104,6 +109,19 @@ fn run(experiment: &Experiment) -> Run {
     assert!(audit.lost == 0 || experiment.job.work != stamped().work, "{audit}");
     rig.delete();
     Run { observed, arrivals, reordered: audit.reordered }
+}
+
+/// Sends twice the usual input until green's capacity has been learnt.
+fn saturate_green(rig: &Rig) {
+    let producer = Producer::patient(kafka::connection()).unwrap();
+    for first in BURST.step_by(40) {
+        rig.inputs(first..first + 40).iter().for_each(|input| producer.send(&rig.named("source"), input).unwrap());
+        sleep(Duration::from_millis(20));
+        if !rig.status()["lanes"]["green"]["profile"]["capacity"]["high"].is_null() {
+            return producer.flush(Duration::from_secs(30)).unwrap();
+        }
+    }
+    panic!("green's capacity is unknown: {}", rig.status());
 }
 
 /// A prediction is the median of each of its three figures. A measurement is the mean, with the least and the most.

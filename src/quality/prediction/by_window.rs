@@ -2,7 +2,7 @@
 
 use super::course::{Change, Course, SwitchPoint, ms};
 use super::ms::Ms;
-use crate::model::{Start, Stop, Term, Time, WarmUp, Windows, waits};
+use crate::model::{Start, Stop, Term, Time, Windows, waits};
 
 impl Course<'_> {
     pub fn change_by_window(&self, point: &SwitchPoint, [old, new]: &[&Windows; 2]) -> Change {
@@ -16,29 +16,32 @@ impl Course<'_> {
         let latest = reached - Ms::of(Term::Window, (reached.total() + t.into_window * slide).rem_euclid(slide));
         let more = if variant.stop == Stop::Drain { (t.into_period * ends_in_period(old, new)).floor() } else { 0.0 };
         let until = latest + Ms::of(Term::Window, more * slide);
-        let last_shown = t.old.shows(until + lag);
+        // A job that is saturated closes its windows more than a slide apart.
+        let slower = if waiting > 0.0 && self.setting.stalled_ms.is_none() {
+            (t.rate * t.old.per_record - 1.0).max(0.0)
+        } else {
+            0.0
+        };
+        let last_closed = until + lag + Ms::of(Term::OldBacklog, (until - reached).total() * slower);
         let next = until + Ms::of(Term::Window, (new.slide_ms + new.grace_ms - old.grace_ms) as f64);
 
         let fed = decided + t.setup;
-        let (job, level) = match variant.warm_up {
-            WarmUp::Before => (point.new, Ms::default()),
-            _ => (point.new.woken(fed), fed + t.rebuild(self.setting.history)),
-        };
+        let (job, from) = point.warmed_from.map_or((point.new.woken(fed), fed), |from| (point.new, from));
         let (mut released, mut closed) = (self.released(point, decided, fed), decided + t.step);
         if variant.stop == Stop::Drain {
             // The old job must finish a record that closes its last window and then commit again, twice over.
             let relays = Ms::of(t.old.term, t.old.repartitions * t.old.interval);
-            let changed_over = t.old.commits(closed).max(t.old.commits_again(until + lag)) + relays + t.notice;
+            let changed_over = t.old.commits(closed).max(t.old.commits_again(last_closed)) + relays + t.notice;
             let lingered = changed_over + t.publish + Ms::of(Term::Linger, ms(waits::LINGER));
             closed = lingered.max(t.old.commits(changed_over + t.publish)) + relays + t.notice + t.step;
             released = if variant.start == Start::Delayed { released.max(changed_over) } else { released };
         }
-        let caught_up = job.shows(next.max(level)) + t.hop;
+        let history = self.setting.history;
         Change {
-            last_old: last_shown + t.hop,
-            first_new: caught_up.max(self.opened(released)),
-            caught_up,
-            closed: closed.max(level) + t.publish,
+            last_old: t.old.shows(last_closed) + t.hop,
+            first_new: (job.shows(t.reaches(history, from, next)) + t.hop).max(self.opened(released)),
+            caught_up: job.shows(from + t.rebuild(history)) + t.hop,
+            closed: closed.max(from + t.replay(history)) + t.publish,
             at_risk: waiting + t.rate * (old.size_ms + old.grace_ms) as f64,
         }
     }

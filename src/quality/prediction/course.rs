@@ -22,6 +22,8 @@ pub struct SwitchPoint {
     pub at: Ms,
     /// The new lane's job as the warm-up has left it.
     pub new: Job,
+    /// Since when the warm-up has fed it, if there was one.
+    pub warmed_from: Option<Ms>,
     /// Whether both lanes have had live copies for a while, so that nothing is left to hand over.
     pub overlapped: bool,
 }
@@ -65,8 +67,8 @@ impl Course<'_> {
         let gathered = t.publish + if setting.new.continues() { t.step } else { t.publish };
         let prepared = gathered + t.step;
         let (mut at, mut new) = (prepared, t.new);
-        if variant.warm_up == WarmUp::Before {
-            let fed = gathered + t.setup;
+        let warmed_from = (variant.warm_up == WarmUp::Before).then_some(gathered + t.setup);
+        if let Some(fed) = warmed_from {
             new = if setting.new.direct { t.new } else { t.new.woken(fed) };
             let least = prepared + Ms::of(Term::WarmUp, setting.warmup_ms.max(setting.watch_ms));
             at = self.tried(&new, fed).max(least) + Ms::of(new.term, new.repartitions * new.interval);
@@ -78,14 +80,14 @@ impl Course<'_> {
         }
         let waiting = t.waiting_at(at);
         if variant != Variant::WS || !setting.may_overlap || waiting > waits::OVERLAP_BACKLOG as f64 {
-            return SwitchPoint { at, new, overlapped: false };
+            return SwitchPoint { at, new, warmed_from, overlapped: false };
         }
         let passed = t.old.fenced(at + t.stop + t.hop + t.drain(waiting)) + t.hop + t.notice + t.notice;
         let given_up = at + Ms::of(Term::OldBacklog, ms(waits::OVERLAP_GRACE) + 3.0 * t.old.interval);
-        SwitchPoint { at: passed.min(given_up), new, overlapped: passed.total() <= given_up.total() }
+        SwitchPoint { at: passed.min(given_up), new, warmed_from, overlapped: passed.total() <= given_up.total() }
     }
 
-    /// When a lane that is fed from `fed` has shown that it keeps up: it is level, and its lag has held for a while.
+    /// When a lane that is fed from `fed` has shown that it keeps up: a round is prompt, and its lag has held for a while.
     fn tried(&self, new: &Job, fed: Ms) -> Ms {
         let t = self.terms;
         if t.rate == 0.0 && self.setting.history == 0.0 {
@@ -99,7 +101,11 @@ impl Course<'_> {
             true => new.commits_again(fed),
             false => new.commits(fed),
         };
-        let level = fed + t.rebuild(self.setting.history);
+        // A slow job's round is prompt before it has cleared all of its backlog.
+        let (history, prompt) = (self.setting.history, ms(waits::PROMPT));
+        let nearly = t.extra((history - prompt / new.per_record).max(0.0));
+        let passed = t.extra(history).min(nearly + Ms::of(Term::NewBacklog, (1.0 + t.luck) * prompt));
+        let level = fed + passed.max(t.replay(history));
         let odds: &[f64] = if rebuilds { &ANOTHER_ROUND_WITH_STATE } else { &ANOTHER_ROUND };
         let more = odds.iter().filter(|&&odds| t.luck < odds).count() as f64;
         let kept_up = new.commits(level.max(trend_from + Ms::of(Term::WarmUp, ms(waits::TREND))));
@@ -154,10 +160,14 @@ impl Course<'_> {
             (Stop::Drain, Start::Immediate) => (t.old.fenced(finished) + t.notice).max(decided + t.step) + t.step,
             (Stop::Immediate, _) => (decided + t.step).max(handed_over + t.notice) + t.publish,
         };
+        let history = self.setting.history;
+        let rebuilt_from = point.warmed_from.filter(|_| history > 0.0);
+        let reached = rebuilt_from.map_or(fed, |from| t.reaches(history, from, stopped).max(fed));
+        let level = rebuilt_from.map(|from| from + t.rebuild(history)).unwrap_or_default();
         Change {
             last_old: last_old - t.spacing,
-            first_new: t.first(&new, fed).max(self.opened(released)),
-            caught_up: new.shows(fed + t.extra(backlog)) + t.hop,
+            first_new: t.first(&new, reached).max(self.opened(released)),
+            caught_up: new.shows(level.max(fed + t.extra(backlog))) + t.hop,
             closed: closed + t.publish,
             at_risk: unfinished,
         }

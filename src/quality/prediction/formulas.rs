@@ -72,8 +72,19 @@ impl Terms {
 
     /// The same for inputs that come by replay, which may be the slower of the two: Ne·max(Tt, Tp).
     pub fn rebuild(&self, history: f64) -> Ms {
-        let replay = (history > 0.0).then(|| self.clear(history, Term::Replay, self.per_move));
-        self.extra(history).max(replay.unwrap_or_default())
+        self.extra(history).max(self.replay(history))
+    }
+
+    /// Until the new lane has been fed them, whether or not it has finished them.
+    pub fn replay(&self, history: f64) -> Ms {
+        if history > 0.0 { self.clear(history, Term::Replay, self.per_move) } else { Ms::default() }
+    }
+
+    /// When a lane that is fed its history from `fed` gets to the input that the source has at `time`.
+    pub fn reaches(&self, history: f64, fed: Ms, time: Ms) -> Ms {
+        let inputs = (history + self.rate * (time - fed).total()).max(0.0);
+        let work = Ms::of(Term::NewBacklog, inputs * self.new.per_record);
+        time.max(fed + work.max(Ms::of(Term::Replay, inputs * self.per_move)))
     }
 
     fn clear(&self, backlog: f64, term: Term, per_record: f64) -> Ms {

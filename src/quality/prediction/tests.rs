@@ -138,3 +138,14 @@ fn windows_come_a_slide_apart_across_a_switch() {
     let gap = predicted(setting(&lanes(Match::Window), &profiles([20.0, 20.0])), "WDY").gap;
     assert!(gap.ms.low > 950 && gap.ms.high < 1250 && gap.causes[0].term == Term::Window, "{gap:?}");
 }
+
+#[test]
+fn a_lane_with_little_to_spare_delivers_its_windows_long_before_it_has_caught_up() {
+    let (lanes, mut profiles) = (lanes(Match::Window), profiles([20.0, 20.0]));
+    profiles.lanes[1].capacity = Capacity { at_least: 1240.0, at_most: Some(1260.0) };
+    let rebuilding = || Setting { history: 3000.0, ..setting(&lanes, &profiles) };
+    let cold = predicted(rebuilding(), "DY");
+    assert!(cold.gap.ms.high < 4000 && (11_500..12_500).contains(&cold.disturbance.ms.expected), "{cold:?}");
+    let warm = predicted(rebuilding(), "WS");
+    assert!(warm.switching.ms.high < 11_000 && warm.disturbance.ms.low > 2000, "{warm:?}");
+}
