@@ -32,14 +32,27 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         let [id, requested, actor, variant, state] =
             ["id", "requested_at", "actor", "variant", "state"].map(|key| text(&switch[key]));
         let took = took(switch).unwrap_or("-".into());
-        [id, requested, actor, lane("from"), lane("to"), variant, state, took, remarks.collect::<Vec<_>>().join("; ")]
+        let gaps = switch["measured"]["gap_ms"].as_i64().zip(switch["predicted"]["gap_ms"]["expected"].as_i64());
+        let gap = gaps.map_or("-".into(), |(was, due)| format!("{} ({})", words::number(was), words::number(due)));
+        [
+            id,
+            requested,
+            actor,
+            lane("from"),
+            lane("to"),
+            variant,
+            state,
+            took,
+            gap,
+            remarks.collect::<Vec<_>>().join("; "),
+        ]
     };
     match items(&reply["switches"]) {
         _ if args.target.json => terminal::json(&reply),
         [] => terminal::say(format!("{} has had no switches", args.pipeline)),
         all => terminal::table(
             "",
-            ["ID", "REQUESTED", "BY", "FROM", "TO", "VARIANT", "STATE", "TOOK", "REMARKS"],
+            ["ID", "REQUESTED", "BY", "FROM", "TO", "VARIANT", "STATE", "TOOK", "GAP MS (PREDICTED)", "REMARKS"],
             all.iter().map(row),
         ),
     }

@@ -61,13 +61,18 @@ fn duration(text: &str) -> Result<String, String> {
 }
 
 fn limits(text: &str) -> Result<Value, String> {
-    let limit = |pair: &str| {
+    let mut limits = serde_json::Map::new();
+    for pair in text.split(',').map(str::trim).filter(|_| text != "none") {
         let named = |(name, time)| Some((Quality::ALL.into_iter().find(|quality| quality.name() == name)?, time));
-        let (quality, time) = pair.split_once('=').and_then(named).ok_or("give gap=, switching= or disturbance=")?;
+        let unknown =
+            || format!("{pair:?} is not gap=, switching= or disturbance= and a duration. To lift them, give none");
+        let (quality, time) = pair.split_once('=').and_then(named).ok_or_else(unknown)?;
         let time = crate::config::duration(time, std::time::Duration::ZERO..=Time::span(Limits::LONGEST_MS))?;
-        Ok((quality.key(), Time::millis(time)))
-    };
-    text.split(',').filter(|_| text != "none").map(limit).collect()
+        if limits.insert(quality.key().into(), Time::millis(time).into()).is_some() {
+            return Err(format!("{} is given twice", quality.name()));
+        }
+    }
+    Ok(limits.into())
 }
 
 pub const SWITCH: Subject = Subject { route: "switches", progress, describe };
@@ -104,4 +109,17 @@ pub fn describe(switch: &Value) {
 /// How long a finished switch took.
 pub fn took(switch: &Value) -> Option<String> {
     Some(format!("{:.1} s", switch["measured"]["switching_ms"].as_f64()? / 1000.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_are_read_once_each_and_a_bad_one_is_named() {
+        assert_eq!(limits("gap=200ms, switching=5s"), Ok(serde_json::json!({ "gap_ms": 200, "switching_ms": 5000 })));
+        assert_eq!(limits("none"), Ok(serde_json::json!({})));
+        assert_eq!(limits("gap=1ms,gap=10s"), Err("gap is given twice".into()));
+        assert!(limits("gap=1s,pause=1s").unwrap_err().starts_with("\"pause=1s\" is not"));
+    }
 }

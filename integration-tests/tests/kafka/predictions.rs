@@ -93,6 +93,14 @@ fn limits_refuse_a_switch_at_once_or_when_the_warm_up_has_shown_the_new_lane() {
     let refused = rig.replicas[0].post(&rig.path("/switches"), &json!({ "to": "green" }));
     assert!(refused.status == 422 && refused.body["detail"].to_string().contains("The nearest, W"), "{refused:?}");
 
+    for bad in [json!([1, 2, 3]), json!("none"), json!({ "gap_ms": "200ms" })] {
+        let refused = rig.replicas[0].post(&rig.path("/switches"), &json!({ "to": "green", "limits": bad }));
+        assert!(
+            refused.status == 422 && refused.body["detail"].to_string().contains("whole milliseconds"),
+            "{refused:?}"
+        );
+    }
+
     let limited = json!({ "to": "green", "limits": { "gap_ms": 1500 } });
     let report = rig.await_end(&rig.request(limited.clone()), "aborted");
     assert!(report["notes"].to_string().contains("the warm-up has shown that"), "{report}");

@@ -18,6 +18,8 @@ pub struct Excess {
     pub quality: Quality,
     limit: i64,
     predicted: i64,
+    /// Whether that is the expected value, and not the top of the range.
+    lenient: bool,
 }
 
 /// The top of a range must keep a limit. That would rule out every lane that is new, so one that warms up first is judged
@@ -26,19 +28,20 @@ pub fn excesses(limits: &Limits, predicted: &Predicted, variant: Variant) -> Vec
     let lenient = !predicted.new_seen && variant.warm_up == WarmUp::Before;
     let excess = |quality| {
         let (limit, Bounds { expected, high, .. }) = (limits.of(quality)?, predicted.of(quality).ms);
-        Some(Excess { quality, limit, predicted: if lenient { expected } else { high } })
+        Some(Excess { quality, limit, predicted: if lenient { expected } else { high }, lenient })
     };
     Quality::ALL.into_iter().filter_map(excess).filter(|excess| excess.predicted > excess.limit).collect()
 }
 
 /// Completes a sentence that starts with a variant's name.
 pub fn exceeds(excesses: &[Excess]) -> String {
-    let each = |&Excess { quality, limit, predicted }| {
+    let each = |&Excess { quality, limit, predicted, .. }| {
         let most =
             if predicted == Bounds::NEVER { "no end".into() } else { format!("{} ms", words::number(predicted)) };
         format!("{most} for `{}`, against a limit of {}", quality.key(), words::number(limit))
     };
-    format!("may come to {}", excesses.iter().map(each).collect::<Vec<_>>().join(", and "))
+    let verb = if excesses.iter().any(|excess| excess.lenient) { "is expected to" } else { "may" };
+    format!("{verb} come to {}", excesses.iter().map(each).collect::<Vec<_>>().join(", and "))
 }
 
 struct Candidate {
@@ -103,7 +106,7 @@ impl Proposal<'_> {
             return Ok(variant);
         }
         let other = self.auto().map(|other| format!(", or let auto take {other}")).unwrap_or_default();
-        Err(format!("variant {variant} {}. {}{other}", exceeds(&excesses), self.remedy()))
+        Err(format!("variant {variant} {}. {}{other}", exceeds(&excesses), self.remedy(&excesses)))
     }
 
     fn is_accepted(&self, variant: Variant) -> bool {
@@ -130,6 +133,7 @@ impl Proposal<'_> {
 
     fn none_within(&self, allowed: &[Candidate]) -> String {
         let nearest = allowed.iter().min_by(|a, b| a.distance().total_cmp(&b.distance()));
+        let remedy = self.remedy(nearest.map_or(&[], |own| &own.excesses));
         let nearest = nearest.map(|own| format!(" The nearest, {}, {}.", own.variant, exceeds(&own.excesses)));
         let others = self.candidates(self.situation.ranked(&self.terms));
         let other = others.iter().find(|other| other.excesses.is_empty()).map(|&Candidate { variant, .. }| match &self
@@ -139,16 +143,11 @@ impl Proposal<'_> {
             [] => format!(", or name {variant}, which keeps them but does not try {} first", self.request.to),
             hazards => format!(", or accept {} for {variant}", words::list(hazards.iter().map(|h| h.name()))),
         });
-        format!(
-            "no variant keeps the limits.{} {}{}",
-            nearest.unwrap_or_default(),
-            self.remedy(),
-            other.unwrap_or_default()
-        )
+        format!("no variant keeps the limits.{} {remedy}{}", nearest.unwrap_or_default(), other.unwrap_or_default())
     }
 
-    fn remedy(&self) -> String {
-        match &self.too_slow {
+    fn remedy(&self, excesses: &[Excess]) -> String {
+        match self.too_slow.as_ref().filter(|_| excesses.iter().any(|excess| excess.predicted == Bounds::NEVER)) {
             Some(why) => format!("{why}. Lift the limits to try it again, or {RESET}"),
             None if self.request.limits.is_some() => "Raise the limits".into(),
             None => "Give `limits` in place of the pipeline's".into(),
