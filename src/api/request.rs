@@ -201,7 +201,7 @@ mod tests {
             (r#"{"to": "g", "warmup": 3}"#, "warmup: invalid type"),
             (r#"{"to": "g", "timeout": "soon"}"#, "`timeout` must be a duration"),
             (r#"{"to": "g", "accept": ["fire"]}"#, "accept[0]: unknown variant `fire`"),
-            (r#"{"to": "g", "limits": {"gap": 5}}"#, "limits.gap: unknown field"),
+            (r#"{"to": "g", "limits": {"gap": 5}}"#, "limits: unknown field `gap`, expected one of `gap_ms`"),
             (r#"{"to": "g", "limits": {"gap_ms": -1}}"#, "`limits.gap_ms` must be from 0"),
             (r#"{"to": "g", "minimize": "cost"}"#, "`minimize` must be gap_ms"),
             (r#"{"to": "g", "variant": "wdy"}"#, "no variant \"wdy\""),
