@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::object::Object;
 use super::views::names;
 use crate::model::{Hazard, SourceOffset};
 
@@ -26,8 +28,8 @@ pub struct SwitchBody {
     #[schema(value_type = Option<Vec<names::Hazard>>)]
     pub accept: Option<Vec<Hazard>>,
     /// They take the place of the pipeline's, so `{}` lifts those.
-    #[serde(default, deserialize_with = "limits")]
-    pub limits: Option<LimitsBody>,
+    #[schema(value_type = Option<LimitsBody>)]
+    pub limits: Option<Object<LimitsBody>>,
     /// What `auto` should make least, after it has preferred fewer hazards and a trial of the new lane.
     #[schema(value_type = Option<names::Quality>)]
     pub minimize: Option<String>,
@@ -42,25 +44,15 @@ pub struct SwitchBody {
 
 /// The most that the top of each predicted range may be, up to 30 days.
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = r#"whole milliseconds by name, as in {"gap_ms": 200}, or {} for no limits"#)]
 #[schema(as = Limits)]
 pub struct LimitsBody {
-    #[schema(minimum = 0)]
-    pub gap_ms: Option<i64>,
-    #[schema(minimum = 0)]
-    pub switching_ms: Option<i64>,
-    #[schema(minimum = 0)]
-    pub disturbance_ms: Option<i64>,
-}
-
-/// Serde alone would take an array for the three fields in turn.
-fn limits<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<LimitsBody>, D::Error> {
-    use serde::de::Error;
-    let Some(given) = Option::<serde_json::Value>::deserialize(from)? else { return Ok(None) };
-    if !given.as_object().is_some_and(|all| all.values().all(|ms| ms.is_i64() || ms.is_null())) {
-        return Err(Error::custom(r#"give whole milliseconds, as in {"gap_ms": 200}, or {} for no limits"#));
-    }
-    LimitsBody::deserialize(given).map(Some).map_err(Error::custom)
+    #[schema(value_type = Option<i64>, minimum = 0)]
+    pub gap_ms: Option<Value>,
+    #[schema(value_type = Option<i64>, minimum = 0)]
+    pub switching_ms: Option<Value>,
+    #[schema(value_type = Option<i64>, minimum = 0)]
+    pub disturbance_ms: Option<Value>,
 }
 
 /// Either a `switch`, or `partition`, `from_offset` and `to_offset`. An incident can be sent as it is.

@@ -3,6 +3,7 @@
 mod access;
 mod bodies;
 mod connections;
+mod object;
 mod openapi;
 mod problem;
 mod request;

@@ -10,6 +10,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::bodies::{LimitsBody, Offsets, ReplayBody, ResetBody, SkipBody, SwitchBody};
+use super::object::Object;
 use super::problem::Problem;
 use crate::config;
 use crate::model::{Idempotency, Limits, Quality, Range, ReplayRequest, Request, Reset, SkipRequest, Variant, Wanted};
@@ -160,11 +161,16 @@ fn variant(name: &str) -> Result<Option<Variant>, Problem> {
     (name != "auto").then(|| Variant::named(name).ok_or_else(unknown)).transpose()
 }
 
-fn limits(LimitsBody { gap_ms, switching_ms, disturbance_ms }: LimitsBody) -> Result<Limits, Problem> {
-    let limits = Limits { gap_ms, switching_ms, disturbance_ms };
-    let wrong = |quality: &Quality| limits.of(*quality).is_some_and(|ms| !(0..=Limits::LONGEST_MS).contains(&ms));
-    Quality::ALL.into_iter().find(wrong).map_or(Ok(limits), |quality| {
-        Err(Problem::invalid(format!("`limits.{}` must be from 0 to {}", quality.key(), Limits::LONGEST_MS)))
+fn limits(Object(body): Object<LimitsBody>) -> Result<Limits, Problem> {
+    let limit = |quality: Quality, given: Option<Value>| {
+        let (key, most) = (quality.key(), Limits::LONGEST_MS);
+        let wrong = || Problem::invalid(format!("`limits.{key}` must be from 0 to {most}, in whole milliseconds"));
+        given.map(|ms| ms.as_i64().filter(|ms| (0..=most).contains(ms)).ok_or_else(wrong)).transpose()
+    };
+    Ok(Limits {
+        gap_ms: limit(Quality::Gap, body.gap_ms)?,
+        switching_ms: limit(Quality::Switching, body.switching_ms)?,
+        disturbance_ms: limit(Quality::Disturbance, body.disturbance_ms)?,
     })
 }
 
@@ -201,7 +207,9 @@ mod tests {
             (r#"{"to": "g", "warmup": 3}"#, "warmup: invalid type"),
             (r#"{"to": "g", "timeout": "soon"}"#, "`timeout` must be a duration"),
             (r#"{"to": "g", "accept": ["fire"]}"#, "accept[0]: unknown variant `fire`"),
-            (r#"{"to": "g", "limits": {"gap": 5}}"#, "limits: unknown field `gap`, expected one of `gap_ms`"),
+            (r#"{"to": "g", "limits": {"gap": 5}}"#, "limits.gap: unknown field `gap`, expected one of `gap_ms`"),
+            (r#"{"to": "g", "limits": [1, 2, 3]}"#, "limits: invalid type: sequence, expected whole milliseconds"),
+            (r#"{"to": "g", "limits": {"gap_ms": "2s"}}"#, "in whole milliseconds"),
             (r#"{"to": "g", "limits": {"gap_ms": -1}}"#, "`limits.gap_ms` must be from 0"),
             (r#"{"to": "g", "minimize": "cost"}"#, "`minimize` must be gap_ms"),
             (r#"{"to": "g", "variant": "wdy"}"#, "no variant \"wdy\""),
