@@ -12,7 +12,6 @@ pub mod gate;
 pub mod identity;
 mod in_flight;
 pub mod nudge;
-pub mod outlook;
 pub mod planner;
 mod pulse;
 mod rebuild;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::names;
 use super::predicted::{PredictedView, predicted};
 use crate::model::{Hazard, Phase, Variant};
-use crate::switching::planner::{Proposal, excesses};
+use crate::switching::planner::{Excesses, Proposal};
 
 /// What a request for a switch would do.
 #[derive(Serialize, ToSchema)]
@@ -83,7 +83,7 @@ pub fn proposal(proposal: &Proposal) -> ProposalView {
             switch_point: situation.switch_point(variant),
             waits_on_stall: situation.waits_on_stall(variant),
             predicted: Box::new(predicted(&own, from, to)),
-            exceeds: excesses(&terms.limits, &own, variant).iter().map(|excess| excess.quality.key()).collect(),
+            exceeds: Excesses::of(&terms.limits, &own, variant).qualities().map(|quality| quality.key()).collect(),
             rank: ranked.iter().position(|&other| other == variant).map(|place| place + 1),
         }
     };

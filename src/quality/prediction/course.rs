@@ -78,13 +78,19 @@ impl Course<'_> {
         } else if variant.stop == Stop::Drain && self.fences_new_lane() {
             at = (t.old.commits(at) + t.notice).min(at + Ms::of(t.old.term, ms(waits::BEAT)));
         }
-        let waiting = t.waiting_at(at);
-        if variant != Variant::WS || !setting.may_overlap || waiting > waits::OVERLAP_BACKLOG as f64 {
-            return SwitchPoint { at, new, warmed_from, overlapped: false };
+        let (at, overlapped) = self.overlap(at);
+        SwitchPoint { at, new, warmed_from, overlapped }
+    }
+
+    /// When an overlap that could begin `at` is over, and whether it was made.
+    fn overlap(&self, at: Ms) -> (Ms, bool) {
+        let (t, waiting) = (self.terms, self.terms.waiting_at(at));
+        if self.variant != Variant::WS || !self.setting.may_overlap || waiting > waits::OVERLAP_BACKLOG as f64 {
+            return (at, false);
         }
         let passed = t.old.fenced(at + t.stop + t.hop + t.drain(waiting)) + t.hop + t.notice + t.notice;
         let given_up = at + Ms::of(Term::OldBacklog, ms(waits::OVERLAP_GRACE) + 3.0 * t.old.interval);
-        SwitchPoint { at: passed.min(given_up), new, warmed_from, overlapped: passed.total() <= given_up.total() }
+        (passed.min(given_up), passed.total() <= given_up.total())
     }
 
     /// When a lane that is fed from `fed` has shown that it keeps up: a round is prompt, and its lag has held for a while.

@@ -13,7 +13,7 @@ use crate::model::{
 use crate::switching::facts::{Flow, Halt};
 use crate::switching::relay::Relay;
 use crate::switching::wait::{Awaited, Wait};
-use crate::switching::{declarations, fence, gate, outlook, words};
+use crate::switching::{declarations, fence, gate, planner, words};
 
 /// Proof that all which a tenure had been fed at one moment has come through the end nodes.
 #[derive(Debug, Default)]
@@ -70,7 +70,7 @@ impl Try<'_> {
         let in_flight = |lane: &Lane| acks.iter().filter_map(|ack| Some(ack.lane(&lane.name)?.in_flight)).sum::<i64>();
         let fits = attempt.variant == Variant::WS
             && attempt.by_stamp
-            && self.exact_old_lane().is_some_and(|kept| outlook::may_overlap(plan, &kept, &new.lane));
+            && self.exact_old_lane().is_some_and(|kept| planner::may_overlap(plan, &kept, &new.lane));
         let prompt = vigil.silence(*now) <= OVERLAP_GRACE.max(vigil.usual_wait() * 2)
             && in_flight(&old.lane) <= 2 * in_flight(&new.lane) + OVERLAP_BACKLOG;
         let from = (fits && prompt).then(|| self.scene.output_ends(old)).transpose()?;

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::{Memory, Scene, Try};
-use crate::model::{FeedAck, Lane, LaneOffset, Limits, Time};
+use crate::model::{FeedAck, LaneOffset, Limits, Time};
 use crate::switching::facts::Flow;
-use crate::switching::outlook::{self, Outlook};
-use crate::switching::planner::{self, Situation};
+use crate::switching::planner::{self, Excesses, Outlook, Situation};
 use crate::switching::wait::{Awaited, Wait};
 use crate::switching::warm_up::{Sight, Trial, Warmth};
 use crate::switching::{fence, words};
@@ -39,7 +38,7 @@ impl Try<'_> {
         let rebuilt =
             lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
         // A lane that is only a little too slow passes the trial, so `auto` goes by its profile too.
-        let too_slow = outlook::too_slow(scene.plan, scene.board, lane);
+        let too_slow = planner::too_slow(scene.plan, scene.board, lane);
         memory.slow_at.take_if(|_| too_slow.is_none());
         if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
             return Err(Wait::new(Awaited::WarmUp, *memory.slow_at.get_or_insert(trial.strides()), why).into());
@@ -89,14 +88,13 @@ impl Try<'_> {
             return Ok(None);
         }
         // The file may have a later revision than the request had.
-        let revision = board.profiles().named(&attempt.new.lane.name).and_then(|profile| profile.revision.clone());
-        let lane = &Lane { revision, ..attempt.new.lane.clone() };
+        let (lane, profile) = (&attempt.new.lane, board.profiles().named(&attempt.new.lane.name));
         let situation = Situation::of(plan, board, lane, *now);
         // To stay with a lane that has stalled would cost more than any switch.
         if situation.stalled.is_some() {
             return Ok(None);
         }
-        let outlook = Outlook::new((plan, board, *now), lane, &situation, &attempt.terms, &[]);
+        let outlook = Outlook::new((plan, board, *now), (lane, profile), &situation, &attempt.terms, &[]);
         let predicted = outlook.predict(&situation, attempt.variant);
         // Without input its commits cannot be timed, and the sink has nothing to miss.
         if !predicted.new_seen && board.profiles().input_rate == 0.0 {
@@ -106,8 +104,8 @@ impl Try<'_> {
             let reason = format!("the commits of {} are yet to be timed, for the limits", lane.name);
             return Err(Wait::new(Awaited::WarmUp, 0, reason).into());
         }
-        let excesses = planner::excesses(&limits, &predicted, attempt.variant);
-        let why = || format!("the warm-up has shown that {} {}", attempt.variant, planner::exceeds(&excesses));
+        let excesses = Excesses::of(&limits, &predicted, attempt.variant);
+        let why = || format!("the warm-up has shown that {} {excesses}", attempt.variant);
         Ok((!excesses.is_empty()).then(why))
     }
 

@@ -3,6 +3,8 @@
 mod abandon;
 mod choice;
 mod desk;
+mod excesses;
+mod outlook;
 mod replay;
 mod requirement;
 mod reset;
@@ -15,14 +17,14 @@ use std::time::Duration;
 
 pub use choice::Situation;
 pub use desk::{Decision, Desk, Setback};
+pub use excesses::Excesses;
+pub use outlook::{Outlook, may_overlap, too_slow};
 pub use replay::replay;
-pub use requirement::{exceeds, excesses};
 pub use reset::reset;
 pub use skip::skip;
 
 use super::continuity::Continuity;
 use super::identity;
-use super::outlook::{self, Outlook};
 use crate::model::{
     Attempt, Epoch, HISTORY_KEPT, HandOver, Hazard, Idempotency, Lane, LaneOffset, Ledger, Match, Measured, Plan,
     Request, Sequence, Sink, Source, SourceOffset, Stage, Start, Stop, Switch, SwitchState, Tenure, Terms, Time,
@@ -135,8 +137,9 @@ impl<'a> Proposal<'a> {
                 .or(Some(desk.limits).filter(|_| situation.stalled.is_none() && !request.supersede)))
             .unwrap_or_default(),
         };
-        let outlook = Outlook::new((plan, board, now), new, &situation, &terms, &resume);
-        let too_slow = outlook::too_slow(plan, board, new).filter(|_| !serves);
+        let outlook =
+            Outlook::new((plan, board, now), (new, board.profiles().of(new, plan)), &situation, &terms, &resume);
+        let too_slow = too_slow(plan, board, new).filter(|_| !serves);
         Ok(Proposal { desk, request, situation, terms, outlook, too_slow, changes_nothing, abandons })
     }
 

@@ -4,7 +4,8 @@
 mod tests;
 
 use super::Proposal;
-use crate::model::{Bounds, Limits, Predicted, Quality, Variant, WarmUp};
+use super::excesses::Excesses;
+use crate::model::{Predicted, Quality, Variant, WarmUp};
 use crate::switching::words;
 
 /// A variant keeps its usual place unless a later one is better by more than this part, and by more than these milliseconds.
@@ -13,52 +14,16 @@ const TIE: (i64, i64) = (10, 5);
 /// What clears a profile that says that a lane is too slow.
 const RESET: &str = "reset it once it is faster";
 
-/// A limit that a prediction does not keep.
-pub struct Excess {
-    pub quality: Quality,
-    limit: i64,
-    predicted: i64,
-    /// Whether that is the expected value, and not the top of the range.
-    lenient: bool,
-}
-
-/// The top of a range must keep a limit. That would rule out every lane that is new, so one that warms up first is judged
-/// by what is expected, and again when it is warm.
-pub fn excesses(limits: &Limits, predicted: &Predicted, variant: Variant) -> Vec<Excess> {
-    let lenient = !predicted.new_seen && variant.warm_up == WarmUp::Before;
-    let excess = |quality| {
-        let (limit, Bounds { expected, high, .. }) = (limits.of(quality)?, predicted.of(quality).ms);
-        Some(Excess { quality, limit, predicted: if lenient { expected } else { high }, lenient })
-    };
-    Quality::ALL.into_iter().filter_map(excess).filter(|excess| excess.predicted > excess.limit).collect()
-}
-
-/// Completes a sentence that starts with a variant's name.
-pub fn exceeds(excesses: &[Excess]) -> String {
-    let each = |&Excess { quality, limit, predicted, .. }| {
-        let most =
-            if predicted == Bounds::NEVER { "no end".into() } else { format!("{} ms", words::number(predicted)) };
-        format!("{most} for `{}`, against a limit of {}", quality.key(), words::number(limit))
-    };
-    let verb = if excesses.iter().any(|excess| excess.lenient) { "is expected to" } else { "may" };
-    format!("{verb} come to {}", excesses.iter().map(each).collect::<Vec<_>>().join(", and "))
-}
-
 struct Candidate {
     variant: Variant,
     /// The expected value of what is to be minimized.
     cost: i64,
-    excesses: Vec<Excess>,
+    excesses: Excesses,
 }
 
 impl Candidate {
     fn tries(&self) -> bool {
         self.variant.warm_up == WarmUp::Before
-    }
-
-    /// How many times its limit the worst quality is.
-    fn distance(&self) -> f64 {
-        self.excesses.iter().map(|excess| excess.predicted as f64 / excess.limit.max(1) as f64).fold(0.0, f64::max)
     }
 }
 
@@ -101,12 +66,12 @@ impl Proposal<'_> {
     }
 
     pub(super) fn within_limits(&self, variant: Variant) -> Result<Variant, String> {
-        let excesses = excesses(&self.terms.limits, &self.predict(variant), variant);
+        let excesses = Excesses::of(&self.terms.limits, &self.predict(variant), variant);
         if excesses.is_empty() {
             return Ok(variant);
         }
         let other = self.auto().map(|other| format!(", or let auto take {other}")).unwrap_or_default();
-        Err(format!("variant {variant} {}. {}{other}", exceeds(&excesses), self.remedy(&excesses)))
+        Err(format!("variant {variant} {excesses}. {}{other}", self.remedy(excesses.are_endless())))
     }
 
     fn is_accepted(&self, variant: Variant) -> bool {
@@ -126,28 +91,26 @@ impl Proposal<'_> {
         let candidate = |variant| {
             let predicted = self.predict(variant);
             let cost = predicted.of(self.request.minimize.unwrap_or(Quality::Gap)).ms.expected;
-            Candidate { variant, cost, excesses: excesses(&self.terms.limits, &predicted, variant) }
+            Candidate { variant, cost, excesses: Excesses::of(&self.terms.limits, &predicted, variant) }
         };
         variants.into_iter().map(candidate).collect()
     }
 
     fn none_within(&self, allowed: &[Candidate]) -> String {
-        let nearest = allowed.iter().min_by(|a, b| a.distance().total_cmp(&b.distance()));
-        let remedy = self.remedy(nearest.map_or(&[], |own| &own.excesses));
-        let nearest = nearest.map(|own| format!(" The nearest, {}, {}.", own.variant, exceeds(&own.excesses)));
+        let nearest = allowed.iter().min_by(|a, b| a.excesses.distance().total_cmp(&b.excesses.distance()));
+        let remedy = self.remedy(nearest.is_some_and(|own| own.excesses.are_endless()));
+        let nearest = nearest.map(|own| format!(" The nearest, {}, {}.", own.variant, own.excesses));
         let others = self.candidates(self.situation.ranked(&self.terms));
-        let other = others.iter().find(|other| other.excesses.is_empty()).map(|&Candidate { variant, .. }| match &self
-            .situation
-            .unaccepted(variant, &self.terms.accept)[..]
-        {
+        let other = others.iter().find(|other| other.excesses.is_empty()).map(|other| other.variant);
+        let other = other.map(|variant| match &self.situation.unaccepted(variant, &self.terms.accept)[..] {
             [] => format!(", or name {variant}, which keeps them but does not try {} first", self.request.to),
             hazards => format!(", or accept {} for {variant}", words::list(hazards.iter().map(|h| h.name()))),
         });
         format!("no variant keeps the limits.{} {remedy}{}", nearest.unwrap_or_default(), other.unwrap_or_default())
     }
 
-    fn remedy(&self, excesses: &[Excess]) -> String {
-        match self.too_slow.as_ref().filter(|_| excesses.iter().any(|excess| excess.predicted == Bounds::NEVER)) {
+    fn remedy(&self, endless: bool) -> String {
+        match self.too_slow.as_ref().filter(|_| endless) {
             Some(why) => format!("{why}. Lift the limits to try it again, or {RESET}"),
             None if self.request.limits.is_some() => "Raise the limits".into(),
             None => "Give `limits` in place of the pipeline's".into(),

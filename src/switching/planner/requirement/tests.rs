@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{Capacity, Hazard, Match, Profile, Profiles, Request, Time};
+use crate::model::{Capacity, Hazard, Limits, Match, Profile, Profiles, Request, Time};
 use crate::switching::board::Board;
 use crate::switching::planner::Desk;
 use crate::switching::samples;

@@ -1,10 +1,10 @@
 //! Gathers what a prediction depends on from the board.
 
-use super::board::Board;
-use super::planner::Situation;
-use super::{at, words};
+use super::choice::Situation;
 use crate::model::{Lane, Match, PerInput, Plan, Predicted, Profile, SourceOffset, Terms, Time, Variant};
 use crate::quality::prediction::{Predictor, Setting};
+use crate::switching::board::Board;
+use crate::switching::{at, words};
 
 pub struct Outlook<'a> {
     predictor: Predictor<'a>,
@@ -14,7 +14,7 @@ impl<'a> Outlook<'a> {
     /// `resume` is where the feeding of a new lane with state would begin.
     pub fn new(
         (plan, board, now): (&'a Plan, &'a Board, Time),
-        new: &'a Lane,
+        (new, profile): (&'a Lane, Option<&'a Profile>),
         situation: &Situation,
         terms: &Terms,
         resume: &[SourceOffset],
@@ -30,7 +30,7 @@ impl<'a> Outlook<'a> {
             new,
             profiles,
             // The plan has the revision with which the old lane took over, and the file may have a later one.
-            lane_profiles: [profiles.named(&old.name), profiles.of(new, plan)],
+            lane_profiles: [profiles.named(&old.name), profile],
             sink_partitions: plan.sink_partitions(),
             in_flight: feeds.values().filter_map(|ack| Some(ack.lane(&old.name)?.in_flight)).sum::<i64>() as f64,
             unread: feeds.values().map(|ack| ack.unread).sum::<i64>() as f64,
