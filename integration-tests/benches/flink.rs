@@ -7,6 +7,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineRig, Work};
+use integration_tests::report::Report;
 use integration_tests::{kafka, measure, pauses};
 use laneswitch::testing::Tap;
 use serde_json::json;
@@ -22,36 +23,37 @@ const STAGGER: Duration = Duration::from_millis(83);
 
 fn main() {
     let windows = Work::Window { size_ms: 1000, slide_ms: 1000, grace_ms: 200, repartition: false };
-    println!("{RATE} records/s, {} partitions, exactly once, a checkpoint every second", EngineRig::PARTITIONS);
+    let title = format!(
+        "Flink jobs at {RATE} records/s in {} partitions, with a checkpoint every second",
+        EngineRig::PARTITIONS
+    );
+    let mut report = Report::new(title, &["longest pause, s"]);
     for (name, work) in [("map", Work::Map), ("windows", windows)] {
         if measure::is_wanted(name) {
-            println!("\nThe longest pause in any sink partition, in seconds: {name}");
-            compare(work);
+            compare(&mut report, name, work);
         }
     }
+    report.publish("flink");
 }
 
-fn compare(work: Work) {
+fn compare(report: &mut Report, name: &str, work: Work) {
     let mut engines = EngineRig::new((Engine::Flink, work), (Engine::Flink, work));
     engines.start(1, RATE);
     let tap = Tap::start(kafka::connection(), &engines.rig.named("sink"), EngineRig::PARTITIONS).unwrap();
-    let (mut calm, mut switched, mut restarted) = (Vec::new(), Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         // A JVM that has just started is slow, and has a backlog.
         sleep(CALM);
-        calm.push(longest_pause(&tap, || sleep(CALM)));
+        report.add(&format!("Flink, {name}, no switch"), &[longest_pause(&tap, || sleep(CALM))]);
         for (switch, lane) in (0..SWITCHES).zip(["green", "blue"].into_iter().cycle()) {
             sleep(STAGGER * (switch * ROUNDS + round));
-            switched.push(longest_pause(&tap, || drop(engines.rig.switch(json!({ "to": lane })))));
+            let pause = longest_pause(&tap, || drop(engines.rig.switch(json!({ "to": lane }))));
+            report.add(&format!("laneswitch, {name}, a switch"), &[pause]);
         }
-        restarted.push(longest_pause(&tap, || {
+        let pause = longest_pause(&tap, || {
             engines.job("blue").restart();
             engines.job("blue").await_ready();
-        }));
-    }
-    for (name, pauses) in [("no switch", calm), ("switch", switched), ("restart", restarted)] {
-        let (median, most) = (measure::median(pauses.iter().copied()), pauses.iter().copied().fold(0.0, f64::max));
-        println!("{name:10} median {median:5.2}, longest {most:5.2}, of {pauses:.2?}");
+        });
+        report.add(&format!("Flink, {name}, a restart"), &[pause]);
     }
     engines.rig.require_clean((ROUNDS * SWITCHES) as usize);
 }

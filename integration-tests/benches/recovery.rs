@@ -1,22 +1,22 @@
 //! The sink's longest pause when one of two replicas stops, dies or joins, beside a plain copier that meets the same
 //! fault at the same moment. laneswitch has its default settings, and the broker Kafka's default times.
 //!
-//! `cargo bench --workspace --bench recovery [-- ROUNDS]`
+//! `cargo bench --workspace --bench recovery`
 
 use std::time::{Duration, Instant};
 
 use integration_tests::brokers::Brokers;
 use integration_tests::member::{self, Member};
-use integration_tests::{Rig, Signal, kafka, measure, plain, until};
+use integration_tests::report::{self, Report};
+use integration_tests::{Rig, Signal, kafka, plain, until};
 use laneswitch::testing::{Load, Tap};
 
 const PARTITIONS: i32 = 4;
 const RATE: u32 = 300;
-const ROUNDS: usize = 5;
 /// By then, any pause that an event causes has begun.
 const ONSET: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 enum Event {
     Nothing,
     Stop,
@@ -24,12 +24,18 @@ enum Event {
     Join,
 }
 
-const ROWS: [(Event, &str); 4] =
-    [(Event::Nothing, "no fault"), (Event::Stop, "SIGTERM"), (Event::Kill, "kill -9"), (Event::Join, "one joins")];
+/// A round leaves two replicas, as it found them.
+const ROUND: [(Event, &str); 5] = [
+    (Event::Nothing, "no fault"),
+    (Event::Stop, "SIGTERM"),
+    (Event::Join, "one joins"),
+    (Event::Kill, "kill -9"),
+    (Event::Join, "one joins"),
+];
 
 fn main() {
     member::run_if_asked();
-    let (rounds, brokers) = (measure::argument(0).unwrap_or(ROUNDS), Brokers::start(1, ""));
+    let brokers = Brokers::start(1, "");
     let (_visit, mut rig, peer) = (brokers.visit(), Rig::new(PARTITIONS, plain(), plain()), kafka::unique());
     let [source, sink] = ["source", "sink"].map(|topic| format!("{peer}.{topic}"));
     [&source, &sink].into_iter().for_each(|topic| kafka::create(topic, PARTITIONS, &[]));
@@ -42,9 +48,9 @@ fn main() {
     let taps = [&rig.named("sink"), &sink].map(|sink| Tap::start(kafka::connection(), sink, PARTITIONS).unwrap());
     longest_pauses(&taps, Instant::now());
 
-    let mut pauses = Vec::new();
-    let round = [Event::Nothing, Event::Stop, Event::Join, Event::Kill, Event::Join];
-    for event in std::iter::repeat_n(round, rounds).flatten() {
+    let title = format!("One of two replicas at {RATE} records/s in {PARTITIONS} partitions");
+    let mut report = Report::new(title, &["longest pause, s"]);
+    for (event, name) in std::iter::repeat_n(ROUND, report::rounds()).flatten() {
         let began = Instant::now();
         match event {
             Event::Nothing => {}
@@ -63,23 +69,14 @@ fn main() {
                 rig.await_sharing();
             }
         }
-        let pause = longest_pauses(&taps, began);
-        eprintln!("{event:?}: {pause:.2?}");
-        pauses.push((event, pause));
+        for (side, pause) in ["laneswitch", "plain copier"].into_iter().zip(longest_pauses(&taps, began)) {
+            report.add(&format!("{side}, {name}"), &[pause.as_secs_f64()]);
+        }
     }
     rig.require_clean(0);
     let inputs = load.finish().unwrap();
     assert_eq!(kafka::await_records(&sink, inputs).len(), inputs, "the plain copier's results");
-
-    println!("The longest pause in any of {PARTITIONS} sink partitions, at {RATE} records/s; {rounds} rounds");
-    println!("{:10}{:>20}{:>20}\n{:10}{}", "", "laneswitch", "plain copier", "", "    median   longest".repeat(2));
-    for (event, name) in ROWS {
-        let figures = [0, 1].map(|side| {
-            let seconds = pauses.iter().filter(|(seen, _)| *seen == event).map(|(_, pause)| pause[side].as_secs_f64());
-            format!("{:8.2} s{:8.2} s", measure::median(seconds.clone()), seconds.fold(0.0, f64::max))
-        });
-        println!("{name:10}{}", figures.concat());
-    }
+    report.publish("recovery");
 }
 
 /// For each sink, the longest time between two results of one partition, from `since` until both flow again.

@@ -5,6 +5,7 @@
 use std::time::{Duration, Instant};
 
 use integration_tests::measure::{self, PARTITIONS};
+use integration_tests::report::Report;
 use integration_tests::{Rig, bare, kafka, stamped, until};
 use laneswitch::testing::Consumer;
 // The bare copy is this program, and has laneswitch's allocator.
@@ -12,20 +13,22 @@ use mimalloc as _;
 use serde_json::json;
 
 const SIZES: [i64; 3] = [100_000, 300_000, 1_000_000];
-const ROUNDS: usize = 3;
 
 fn main() {
     bare::run_if_asked();
-    println!("Records of {} bytes, {PARTITIONS} partitions, exactly once; medians of {ROUNDS}", measure::VALUE_BYTES);
-    println!("unfinished     sync  for each  highest peak  bare copy");
-    for unfinished in SIZES {
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| (sync(unfinished), bare_copy(unfinished))).collect();
-        let seconds = measure::median(rounds.iter().map(|((took, _), _)| took.as_secs_f64()));
-        let bare = measure::median(rounds.iter().map(|(_, took)| took.as_secs_f64()));
-        let peak = rounds.iter().map(|&((_, mib), _)| mib).fold(0.0, f64::max);
-        let each = seconds * 1e6 / unfinished as f64;
-        println!("{unfinished:10} {seconds:6.2} s {each:6.2} µs {peak:9.0} MiB {bare:8.2} s");
-    }
+    let title = format!("A sync of records of {} bytes in {PARTITIONS} partitions, exactly once", measure::VALUE_BYTES);
+    let report = Report::new(title, &["s", "µs for each", "peak MiB"]).repeat(|report| {
+        for records in SIZES {
+            for (name, (took, mib)) in [("bare copy", bare_copy(records)), ("sync", sync(records))] {
+                let seconds = took.as_secs_f64();
+                report.add(
+                    &format!("{name}, {} thousand", records / 1000),
+                    &[seconds, seconds * 1e6 / records as f64, mib],
+                );
+            }
+        }
+    });
+    report.publish("sync");
 }
 
 /// The time from the request until the new lane has been fed all, and the replica's peak of memory. The old job has
@@ -53,16 +56,16 @@ fn sync(unfinished: i64) -> (Duration, f64) {
     figures
 }
 
-/// From the start of its process to its last commit.
-fn bare_copy(records: i64) -> Duration {
+/// From the start of its process to its last commit, and its peak of memory.
+fn bare_copy(records: i64) -> (Duration, f64) {
     let rig = Rig::new(PARTITIONS, stamped(), stamped());
     measure::fill(&rig.named("source"), records);
     kafka::create(&rig.named("sink"), PARTITIONS, &[]);
     let (began, process) =
         (Instant::now(), bare::Hop::new(&rig.name, &rig.named("source"), &rig.named("sink")).start());
     until("the copy does not end", || measure::copied(&rig.name, &rig.named("source")) >= records);
-    let took = began.elapsed();
+    let figures = (began.elapsed(), measure::peak_mib(process.pid()));
     drop(process);
     rig.delete();
-    took
+    figures
 }

@@ -1,13 +1,13 @@
 //! The rate at which a stateful lane is fed its history, beside a bare copy in the same run, and what that does to the
 //! latency of the lane that serves.
 //!
-//! `cargo bench --workspace --bench warm_up`. Add `-- aggregate` or `-- windows` for one kind of lane. It reads `/proc`,
-//! and so needs Linux.
+//! `cargo bench --workspace --bench warm_up`. It reads `/proc`, and so needs Linux.
 
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use integration_tests::measure::{self, PARTITIONS, VALUE_BYTES};
+use integration_tests::report::Report;
 use integration_tests::{Message, Rig, bare, counting, kafka, plain, windowed};
 use laneswitch::testing::Consumer;
 // The bare copy is this program, and has laneswitch's allocator.
@@ -19,7 +19,6 @@ use serde_json::json;
 /// One for each millisecond up to now.
 const HISTORY: i64 = 3_000_000;
 const LIVE_RATE: u32 = 1000;
-const ROUNDS: usize = 3;
 const CALM: Duration = Duration::from_secs(3);
 const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_secs(200);
@@ -27,22 +26,22 @@ const DAY_MS: i64 = 86_400_000;
 
 fn main() {
     bare::run_if_asked();
-    println!("{HISTORY} records of {VALUE_BYTES} bytes, {PARTITIONS} partitions, exactly once; medians of {ROUNDS}");
-    println!("a round to warm the broker up: {:.1?}", aggregate());
-    if measure::is_wanted("aggregate") {
-        let [rate, calm, busy, bare] = medians(aggregate);
-        println!("aggregate  {rate:7.0} records/s, {:.2} times the bare copy's {bare:.0}", rate / bare);
-        println!("latency    {busy:.1} ms during the replay, {:.2} times the {calm:.1} ms before it", busy / calm);
-    }
-    if measure::is_wanted("windows") {
-        let [rate, bare] = medians(windows);
-        println!("windows    {rate:7.0} records/s, {:.2} times the bare copy's {bare:.0}", rate / bare);
-    }
-}
-
-fn medians<const N: usize>(round: fn() -> [f64; N]) -> [f64; N] {
-    let rounds: Vec<_> = (0..ROUNDS).map(|_| round()).inspect(|figures| println!("round {figures:.1?}")).collect();
-    std::array::from_fn(|figure| measure::median(rounds.iter().map(|round| round[figure])))
+    eprintln!("A round to warm the broker up: {:.1?}", aggregate());
+    let mut latencies = Report::new(format!("The serving lane's latency at {LIVE_RATE} records/s"), &["median ms"]);
+    let title =
+        format!("A replay of {HISTORY} records of {VALUE_BYTES} bytes in {PARTITIONS} partitions, exactly once");
+    let rates = Report::new(title, &["thousand records/s"]).repeat(|rates| {
+        let ([of_aggregate, calm, busy, bare], [of_windows, bare_again]) = (aggregate(), windows());
+        for (name, rate) in
+            [("bare copy", bare), ("bare copy", bare_again), ("an aggregate", of_aggregate), ("windows", of_windows)]
+        {
+            rates.add(name, &[rate / 1e3]);
+        }
+        latencies.add("before the replay", &[calm]);
+        latencies.add("during the replay", &[busy]);
+    });
+    rates.publish("warm-up");
+    latencies.publish("warm-up-latency");
 }
 
 /// The replay's rate, the serving lane's median latency before it and during it, and the bare copy's rate.

@@ -42,6 +42,12 @@ struct Run {
     reordered: usize,
 }
 
+impl Experiment {
+    fn has_windows(&self) -> bool {
+        self.job.work != stamped().work
+    }
+}
+
 fn experiments() -> [Experiment; 5] {
     let usual = |name, title, variant, job, published| Experiment {
         name,
@@ -95,7 +101,7 @@ fn run(experiment: &Experiment) -> Run {
     rig.switch(json!({ "to": "blue", "variant": "IS", "accept": accept }));
     rig.await_status(|status| status["lanes"]["blue"]["backlog"] == 0 && status["profile"]["input_rate"] == 0.0);
     rig.start_load(PARTITIONS, RATE);
-    sleep(if experiment.job.work == stamped().work { BEFORE } else { BEFORE + FIRST_WINDOW });
+    sleep(if experiment.has_windows() { BEFORE + FIRST_WINDOW } else { BEFORE });
 
     let mut request = json!({ "to": "green", "variant": experiment.variant, "accept": accept });
     if experiment.variant.starts_with('W') {
@@ -106,7 +112,7 @@ fn run(experiment: &Experiment) -> Run {
     let (arrivals, audit) = (tap.arrivals(), rig.audit());
     let hazards = observed.report["hazards"].to_string();
     assert!(audit.repeated == 0 && (audit.reordered == 0 || hazards.contains("disorder")), "{audit}");
-    assert!(audit.lost == 0 || experiment.job.work != stamped().work, "{audit}");
+    assert!(audit.lost == 0 || experiment.has_windows(), "{audit}");
     rig.delete();
     Run { observed, arrivals, reordered: audit.reordered }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use integration_tests::tools;
+use integration_tests::plot::{self, Page};
 use laneswitch::testing::Arrival;
 use plotters::prelude::*;
 
@@ -28,12 +28,12 @@ pub fn draw(name: &str, title: &str, runs: &[(Instant, &[Arrival])]) -> PathBuf 
         rates
     });
 
-    let folder = tools::root().join("target/plots");
-    std::fs::create_dir_all(&folder).unwrap();
-    let (path, top) = (folder.join(format!("experiment-{name}.svg")), curves.concat().into_iter().fold(1.0, f64::max));
-    let page = SVGBackend::new(&path, (640, 240)).into_drawing_area();
-    page.fill(&WHITE).unwrap();
-    let mut builder = ChartBuilder::on(&page);
+    plot::page(&format!("experiment-{name}"), (640, 240), |page| draw_curves(page, title, curves))
+}
+
+fn draw_curves(page: &Page, title: &str, curves: [Vec<f64>; 2]) {
+    let (bins, top) = (curves[0].len(), curves.concat().into_iter().fold(1.0, f64::max));
+    let mut builder = ChartBuilder::on(page);
     builder.caption(title, ("sans-serif", 18)).margin(8).x_label_area_size(38).y_label_area_size(56);
     let mut chart = builder.build_cartesian_2d(FROM_S..FROM_S + bins as f64 * BIN_S, 0.0..top * 1.15).unwrap();
     let whole = |figure: &f64| format!("{figure:.0}");
@@ -54,6 +54,4 @@ pub fn draw(name: &str, title: &str, runs: &[(Instant, &[Arrival])]) -> PathBuf 
         .background_style(WHITE)
         .draw()
         .unwrap();
-    page.present().unwrap();
-    path.clone()
 }

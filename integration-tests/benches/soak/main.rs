@@ -5,6 +5,7 @@
 //! order of the faults, but not what they meet.
 
 mod faults;
+mod plot;
 mod switches;
 
 use std::collections::BTreeMap;
@@ -28,8 +29,10 @@ const SECONDS_A_SWITCH: u64 = 9;
 /// With fewer faults than one for each of these, on average, a run shows too little.
 const SECONDS_A_FAULT: u64 = 10;
 
-/// What the replica that is never restarted holds.
+/// Taken at each fault. The memory and the threads are those of the replica that is never restarted.
 struct Sample {
+    at: Duration,
+    switches: usize,
     mib: f64,
     threads: f64,
 }
@@ -71,7 +74,7 @@ fn main() {
             let (mib, threads) = (measure::resident_mib(elder.pid()), measure::threads(elder.pid()));
             let (at, switches, fault) = (began.elapsed(), completed.load(Ordering::Relaxed), targets.strike(&mut dice));
             println!("{:6} s {switches:5} switches {mib:5.0} MiB {threads:4} threads  {fault:?}", at.as_secs());
-            samples.push(Sample { mib, threads });
+            samples.push(Sample { at, switches, mib, threads });
             *faults.entry(fault).or_insert(0) += 1;
         }
         drop(going);
@@ -82,6 +85,7 @@ fn main() {
     rig.await_sharing();
     let audit = rig.audit();
     println!("Switches: {outcomes:?}\nFaults: {faults:?}\nAudit: {audit}");
+    println!("{}", plot::draw(&samples).display());
     assert!(audit.is_clean(), "the audit is not clean");
     require_flat("MiB", samples.iter().map(|sample| sample.mib).collect());
     require_flat("threads", samples.iter().map(|sample| sample.threads).collect());

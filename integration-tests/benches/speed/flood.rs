@@ -6,10 +6,9 @@ use std::time::Duration;
 use integration_tests::bare::Hop;
 use integration_tests::engine::EngineJob;
 use integration_tests::measure::{self, Figures, Stock};
+use integration_tests::report::Report;
 use integration_tests::{Rig, Signal, kafka, stamped, until};
 use serde_json::json;
-
-use crate::report::Report;
 
 /// Only the second half is timed, and the first is enough to warm a JVM.
 const RECORDS: i64 = 6_000_000;

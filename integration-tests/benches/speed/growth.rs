@@ -1,11 +1,11 @@
 //! How a hop's cost grows with its partitions, its records, its backlog and its replicas.
 
 use integration_tests::measure::{self, Figures, Stock};
+use integration_tests::report::{Report, Spread};
 use integration_tests::{Rig, stamped, until};
 use serde_json::json;
 
 use crate::flood::{self, COLUMNS, row};
-use crate::report::{Report, Spread};
 
 const RECORDS: i64 = 2_000_000;
 

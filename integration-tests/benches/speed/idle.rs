@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 use integration_tests::bare::Hop;
 use integration_tests::engine::EngineJob;
 use integration_tests::measure::{self, PARTITIONS, Stock};
+use integration_tests::report::Report;
 use integration_tests::{Rig, kafka, stamped, until};
 use serde_json::json;
-
-use crate::report::Report;
 
 const SETTLING: Duration = Duration::from_secs(5);
 const SPELL: Duration = Duration::from_secs(15);

@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 
 use integration_tests::bare::Hop;
 use integration_tests::engine::EngineJob;
+use integration_tests::report::Report;
 use integration_tests::{Message, Rig, kafka, measure, stamped};
 use laneswitch::testing::{Consumer, Producer};
 use serde_json::json;
-
-use crate::report::Report;
 
 const PARTITIONS: i32 = 4;
 /// One is sent each millisecond, and these are timed.

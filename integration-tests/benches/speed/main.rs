@@ -7,15 +7,13 @@ mod flood;
 mod growth;
 mod idle;
 mod latency;
-mod plot;
 mod practice;
-mod report;
 mod switch;
 
+use integration_tests::report::{self, Report};
 use integration_tests::{bare, measure};
 // The bare copy is this program, and has laneswitch's allocator.
 use mimalloc as _;
-use report::Report;
 
 type Case = fn() -> Report;
 
@@ -43,7 +41,6 @@ fn main() {
     }
     eprintln!("Rounds of each case: {}", report::rounds());
     for (name, case) in CASES.into_iter().filter(|(name, _)| measure::is_wanted(name)) {
-        let report = case();
-        println!("\n{report}\n{}\n", plot::draw(name, &report).display());
+        case().publish(name);
     }
 }

@@ -4,11 +4,10 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineJob, EngineRig, Work};
+use integration_tests::report::Report;
 use integration_tests::{Message, Rig, eventually, kafka, pauses, plain};
 use laneswitch::testing::{Job, Load, Tap, audit};
 use serde_json::{Value, json};
-
-use crate::report::Report;
 
 const RATE: u32 = 1000;
 const PARTITIONS: i32 = EngineRig::PARTITIONS;

@@ -4,12 +4,12 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::pauses::{self, Pause};
+use integration_tests::report::Report;
 use integration_tests::{Job, Rig, kafka, measure, stamped};
 use laneswitch::testing::Tap;
 use serde_json::json;
 
 use crate::latency::warm_broker;
-use crate::report::Report;
 
 const PARTITIONS: i32 = 4;
 const RATE: u32 = 1000;

@@ -1,29 +1,44 @@
-//! Draws a report: a panel for each column, with a bar for each median and a line for its spread.
+//! Draws the benchmarks' figures in `target/plots`.
 
 use std::path::PathBuf;
 
-use integration_tests::tools;
+use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::report::{Report, Spread, number};
+use crate::tools;
 
 const NAMES_PX: u32 = 280;
 const PANEL_PX: u32 = 200;
 const ROW_PX: u32 = 24;
 const HEAD_PX: u32 = 34;
-const OURS: RGBColor = RGBColor(99, 102, 241);
+pub const OURS: RGBColor = RGBColor(99, 102, 241);
 const PEERS: RGBColor = RGBColor(170, 178, 192);
 /// How the names of contenders without laneswitch begin.
-const PEER_NAMES: [&str; 4] = ["bare", "Kafka Streams", "Flink", "the job"];
+const PEER_NAMES: [&str; 5] = ["bare", "Kafka Streams", "Flink", "the job", "plain copier"];
 
-pub fn draw(case: &str, report: &Report) -> PathBuf {
+pub type Page<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// Has `draw` fill a white page of that size in pixels, and gives the path of the file.
+pub fn page(name: &str, size: (u32, u32), draw: impl FnOnce(&Page)) -> PathBuf {
     let folder = tools::root().join("target/plots");
     std::fs::create_dir_all(&folder).unwrap();
-    let (path, columns, rows) = (folder.join(format!("{case}.svg")), report.columns.len(), report.rows.len());
-    let size = (NAMES_PX + PANEL_PX * columns as u32, HEAD_PX + ROW_PX * rows as u32 + 8);
+    let path = folder.join(format!("{name}.svg"));
     let page = SVGBackend::new(&path, size).into_drawing_area();
     page.fill(&WHITE).unwrap();
+    draw(&page);
+    page.present().unwrap();
+    path.clone()
+}
+
+/// A panel for each column, with a bar for each median and a line for its spread.
+pub(crate) fn bars(name: &str, report: &Report) -> PathBuf {
+    let (columns, rows) = (report.columns.len() as u32, report.rows.len() as u32);
+    page(name, (NAMES_PX + PANEL_PX * columns, HEAD_PX + ROW_PX * rows + 8), |page| draw_bars(page, report))
+}
+
+fn draw_bars(page: &Page, report: &Report) {
     let text = |side| TextStyle::from(("sans-serif", 15)).pos(Pos::new(side, VPos::Center));
     let middle = |row: usize| (HEAD_PX + ROW_PX * row as u32 + ROW_PX / 2) as i32;
     for (row, (name, _)) in report.rows.iter().enumerate() {
@@ -43,7 +58,4 @@ pub fn draw(case: &str, report: &Report) -> PathBuf {
             page.draw_text(&number(median), &text(HPos::Left), (x(most) + 6, y)).unwrap();
         }
     }
-    page.present().unwrap();
-    drop(page);
-    path
 }

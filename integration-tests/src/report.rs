@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use integration_tests::measure;
+use crate::{measure, plot};
 
 const ROUNDS: usize = 3;
 
@@ -35,6 +35,11 @@ impl Report {
         eprintln!("{}: {}", self.title, self.columns.join(" | "));
         (0..rounds()).for_each(|_| round(&mut self));
         self
+    }
+
+    /// Prints the table, and draws it in `target/plots/NAME.svg`.
+    pub fn publish(&self, name: &str) {
+        println!("\n{self}\n{}\n", plot::bars(name, self).display());
     }
 
     pub fn add(&mut self, contender: &str, figures: &[f64]) {
