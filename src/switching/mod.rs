@@ -19,6 +19,7 @@ pub mod relay;
 mod retention;
 mod round;
 pub mod router;
+mod slowness;
 pub mod status;
 pub mod survey;
 pub mod wait;

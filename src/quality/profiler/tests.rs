@@ -123,6 +123,17 @@ fn a_job_with_a_backlog_has_its_capacity_bounded_until_it_does_better() {
 }
 
 #[test]
+fn a_new_backlog_does_not_loosen_the_bound_that_an_earlier_one_gave() {
+    let slow = Job { capacity: 900, ..JOB };
+    let ((mut profiler, _), plan) = (slow.learnt(60_000), samples::plan().successor());
+    for ms in (60_000..80_000).step_by(100) {
+        slow.run(&mut profiler, &plan, "blue", ms..ms + 100);
+        let capacity = profiler.profiles.lanes[0].capacity;
+        assert!(capacity.falls_short_of(1000.0), "{capacity:?} at {ms} ms");
+    }
+}
+
+#[test]
 fn a_lane_that_comes_into_use_has_its_first_commit_timed_apart() {
     let (mut profiler, _) = JOB.learnt(1000);
     let plan = samples::attempt("WDY", Match::None, Stage::Prepare);

@@ -85,6 +85,9 @@ impl Throughput {
                 saturated = Some(Capacity { at_least: rate(span + blur), at_most: Some(rate(span - blur)) });
             }
         }
-        saturated.unwrap_or(Capacity { at_least, at_most: known.at_most.filter(|&most| most >= at_least) })
+        let Capacity { at_least, at_most } = saturated.unwrap_or(Capacity { at_least, at_most: None });
+        // A new backlog gives only loose bounds at first, which must not replace a close one that they agree with.
+        let standing = known.at_most.filter(|&most| most >= at_least);
+        Capacity { at_least, at_most: at_most.into_iter().chain(standing).reduce(f64::min) }
     }
 }

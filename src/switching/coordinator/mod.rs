@@ -30,6 +30,7 @@ use super::facts::{Facts, Flow, Halt, Query};
 use super::fence::Leftovers;
 use super::rebuild::Rebuild;
 use super::relay::Relay;
+use super::slowness::Slowness;
 use super::wait::{Awaited, Patience, Wait};
 use super::warm_up::Trial;
 use super::words;
@@ -67,8 +68,7 @@ struct Memory {
     trial: Option<Trial>,
     /// The trial's strides when the new lane was first found warm.
     warm_at: Option<i64>,
-    /// The same when it was found too slow, for as long as it is.
-    slow_at: Option<i64>,
+    slowness: Slowness,
     stamps_checked: bool,
     leftovers: Leftovers,
     rebuild: Rebuild,
@@ -169,7 +169,7 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         ready_at: None,
         trial: None,
         warm_at: None,
-        slow_at: None,
+        slowness: Slowness::default(),
         stamps_checked: false,
         leftovers: Leftovers::default(),
         rebuild: Rebuild::default(),

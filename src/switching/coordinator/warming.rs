@@ -38,10 +38,10 @@ impl Try<'_> {
         let rebuilt =
             lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
         // A lane that is only a little too slow passes the trial, so `auto` goes by its profile too.
-        let too_slow = planner::too_slow(scene.plan, scene.board, lane);
-        memory.slow_at.take_if(|_| too_slow.is_none());
-        if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
-            return Err(Wait::new(Awaited::WarmUp, *memory.slow_at.get_or_insert(trial.strides()), why).into());
+        let too_slow = planner::too_slow(scene.plan, scene.board, lane).filter(|_| self.attempt.terms.auto);
+        memory.slowness.handle_look(scene.now, too_slow, trial.strides());
+        if let Some(slow) = memory.slowness.finding().filter(|_| warmth == Warmth::KeepingUp) {
+            return Err(Wait::new(Awaited::WarmUp, slow.strides, slow.why.clone()).into());
         }
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
@@ -75,7 +75,8 @@ impl Try<'_> {
             }
         };
         // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
-        Err(Wait::new(Awaited::WarmUp, memory.warm_at.or(memory.slow_at).unwrap_or(trial.strides()), reason).into())
+        let halted_at = memory.warm_at.or(memory.slowness.finding().map(|slow| slow.strides));
+        Err(Wait::new(Awaited::WarmUp, halted_at.unwrap_or(trial.strides()), reason).into())
     }
 
     /// Judges a lane that had not been seen at work by the limits again, now that it is warm. Gives the reason to abort.
