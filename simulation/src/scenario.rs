@@ -51,6 +51,8 @@ pub struct Habits {
     pub commit_ms: i64,
     pub copies_stamps: bool,
     pub shuffles: bool,
+    /// How many partitions further on it puts each key.
+    pub shift: i32,
     pub repartitions: bool,
 }
 
@@ -74,7 +76,11 @@ impl Scenario {
         let (sources, sinks) = (dice.within(1..=3) as i32, dice.within(1..=3) as i32);
         let mut jobs: Vec<_> = names.iter().map(|name| Habits::draw(dice, name, kind, shuffles, repeats)).collect();
         let same_partition = kind == Stateless && sources <= sinks && dice.one_in(3);
-        jobs.iter_mut().for_each(|job| job.lane.results.same_partition = same_partition);
+        for (place, job) in (0..).zip(&mut jobs) {
+            job.lane.results.same_partition = same_partition;
+            // Jobs that keep no order need not agree on a key's partition either.
+            job.shift = if job.shuffles && !same_partition { place } else { 0 };
+        }
         Scenario {
             kind,
             delivery: if lossy { Delivery::AtLeastOnce } else { Delivery::ExactlyOnce },
@@ -129,6 +135,7 @@ impl Habits {
             commit_ms: dice.pick(&[100, 300, 1000]),
             copies_stamps,
             shuffles: shuffles && kind == Kind::Stateless,
+            shift: 0,
             repartitions: engine == Engine::Streams && windows.is_none() && dice.one_in(2),
             lane: Lane {
                 name: name.into(),
@@ -157,7 +164,7 @@ impl fmt::Display for Scenario {
         writeln!(f, "{kind:?}, {delivery:?}, {replicas} replicas, {sources} source and {sinks} sink partitions")?;
         writeln!(f, "{inputs_per_second} inputs a second, at most {max_in_flight} in flight, {:?}", self.weather)?;
         writeln!(f, "sessions end after {} ms, and transactions after {} ms", self.session_ms, self.transaction_ms)?;
-        self.jobs.iter().try_for_each(|Habits { lane, engine, commit_ms, shuffles, repartitions, .. }| {
+        self.jobs.iter().try_for_each(|Habits { lane, engine, commit_ms, shuffles, shift, repartitions, .. }| {
             let Results { matching, per_input, .. } = lane.results;
             write!(f, "{}: {engine:?}, commits every {commit_ms} ms, match {matching:?}, {per_input:?}", lane.name)?;
             lane.windows
@@ -169,6 +176,7 @@ impl fmt::Display for Scenario {
                 (lane.results.same_partition, "same partition"),
                 (lane.side_effects, "side effects"),
                 (*shuffles, "shuffles"),
+                (*shift != 0, "its own partitioner"),
                 (*repartitions, "repartitions"),
             ];
             traits.iter().filter(|(has, _)| *has).try_for_each(|(_, what)| write!(f, ", {what}"))?;

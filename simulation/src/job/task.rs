@@ -88,7 +88,8 @@ impl Task {
         }
         for result in self.held.drain(..count) {
             let spread = result.key + if let Value::Copy(copy) = result.value { copy } else { 0 };
-            let spread = if habits.lane.results.same_partition { result.input.0 } else { spread.into() };
+            let spread =
+                if habits.lane.results.same_partition { result.input.0 } else { i32::from(spread) + habits.shift };
             let partition = spread % world.kafka.partitions(self.to);
             let stamp = result.stamp.filter(|_| habits.copies_stamps);
             self.producer.send(world, (self.to, partition), Record { stamp, ..result })?;
