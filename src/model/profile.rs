@@ -82,10 +82,16 @@ impl Profile {
 impl Capacity {
     /// A job that is nearer to the rate than this could never be seen to have got faster.
     const CLEARLY: f64 = 0.97;
+    const AMPLY: f64 = 1.1;
 
     /// Whether a backlog would only grow under this rate of input.
     pub fn falls_short_of(self, rate: f64) -> bool {
         self.at_most.is_some_and(|most| most < rate * Self::CLEARLY)
+    }
+
+    /// Whether it may be above this rate by more than the two estimates waver.
+    pub fn may_outrun(self, rate: f64) -> bool {
+        self.at_most.is_none_or(|most| most > rate * Self::AMPLY)
     }
 }
 

@@ -1,33 +1,23 @@
-//! Holds the finding that a warming lane can never catch up, until that has been untrue for a while.
+//! Steadies the finding that a warming lane can never catch up.
 //!
-//! It compares two estimates, and so comes and goes for a lane that is only a little too slow. One look would let that in.
+//! That compares two estimates, and so comes and goes for a lane that is only a little too slow. One look would let it in.
 
 use crate::model::Time;
 
-/// As long as the input rate is averaged over, so that one lull in the input lifts no finding.
+/// How long a finding outlasts its last look, while the margin is thin.
 const HOLD_MS: i64 = 5000;
 
+/// The latest finding, and when it was made.
 #[derive(Debug, Default)]
-pub struct Slowness(Option<Finding>);
-
-#[derive(Debug)]
-pub struct Finding {
-    pub why: String,
-    /// The warm-up's progress when it was first made. No later progress counts while it holds.
-    pub strides: i64,
-    last_made: Time,
-}
+pub struct Slowness(Option<(String, Time)>);
 
 impl Slowness {
-    /// `too_slow` is what the lane's profile says now.
-    pub fn handle_look(&mut self, now: Time, too_slow: Option<String>, strides: i64) {
-        let strides = self.0.as_ref().map_or(strides, |held| held.strides);
-        let held = self.0.take().filter(|held| now < held.last_made.plus(HOLD_MS));
-        self.0 = too_slow.map(|why| Finding { why, strides, last_made: now }).or(held);
-    }
-
-    pub fn finding(&self) -> Option<&Finding> {
-        self.0.as_ref()
+    /// `too_slow` is what the lane's profile says now. With `room` to spare a finding is lifted at once, so that a lane
+    /// which is slower only than the bursts of its input gets in between two of them.
+    pub fn handle_look(&mut self, now: Time, too_slow: Option<String>, room: bool) -> Option<String> {
+        let held = self.0.take().filter(|(_, made)| !room && now < made.plus(HOLD_MS));
+        self.0 = too_slow.map(|why| (why, now)).or(held);
+        self.0.as_ref().map(|(why, _)| why.clone())
     }
 }
 
@@ -39,8 +29,15 @@ mod tests {
     fn a_finding_that_comes_and_goes_holds_until_it_stays_away() {
         let mut slowness = Slowness::default();
         for second in 0..30 {
-            slowness.handle_look(Time(second * 1000), (second % 3 == 0 && second <= 15).then(String::new), second);
-            assert_eq!(slowness.finding().map(|held| held.strides), (second < 20).then_some(0), "at {second} s");
+            let found = (second % 3 == 0 && second <= 15).then(String::new);
+            assert_eq!(slowness.handle_look(Time(second * 1000), found, false).is_some(), second < 20, "at {second} s");
         }
+    }
+
+    #[test]
+    fn room_to_spare_lifts_a_finding_at_once() {
+        let mut slowness = Slowness::default();
+        assert!(slowness.handle_look(Time(0), Some(String::new()), false).is_some());
+        assert_eq!(slowness.handle_look(Time(1), None, true), None);
     }
 }

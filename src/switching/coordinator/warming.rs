@@ -38,10 +38,12 @@ impl Try<'_> {
         let rebuilt =
             lane.continues().then(|| memory.rebuild.progress(scene.now, sight.backlog, sight.level)).flatten();
         // A lane that is only a little too slow passes the trial, so `auto` goes by its profile too.
-        let too_slow = planner::too_slow(scene.plan, scene.board, lane).filter(|_| self.attempt.terms.auto);
-        memory.slowness.handle_look(scene.now, too_slow, trial.strides());
-        if let Some(slow) = memory.slowness.finding().filter(|_| warmth == Warmth::KeepingUp) {
-            return Err(Wait::new(Awaited::WarmUp, slow.strides, slow.why.clone()).into());
+        let profiles = scene.board.profiles();
+        let room = profiles.of(lane, scene.plan).is_none_or(|own| own.capacity.may_outrun(profiles.input_rate));
+        let too_slow = memory.slowness.handle_look(scene.now, planner::too_slow(scene.plan, scene.board, lane), room);
+        memory.slow_at.take_if(|_| too_slow.is_none());
+        if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
+            return Err(Wait::new(Awaited::WarmUp, *memory.slow_at.get_or_insert(trial.strides()), why).into());
         }
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
@@ -75,8 +77,7 @@ impl Try<'_> {
             }
         };
         // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
-        let halted_at = memory.warm_at.or(memory.slowness.finding().map(|slow| slow.strides));
-        Err(Wait::new(Awaited::WarmUp, halted_at.unwrap_or(trial.strides()), reason).into())
+        Err(Wait::new(Awaited::WarmUp, memory.warm_at.or(memory.slow_at).unwrap_or(trial.strides()), reason).into())
     }
 
     /// Judges a lane that had not been seen at work by the limits again, now that it is warm. Gives the reason to abort.

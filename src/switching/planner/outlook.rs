@@ -69,7 +69,7 @@ pub fn too_slow(plan: &Plan, board: &Board, lane: &Lane) -> Option<String> {
     let (capacity, rate) = (board.profiles().of(lane, plan)?.capacity, board.profiles().input_rate);
     let most = capacity.at_most.filter(|_| capacity.falls_short_of(rate))?;
     Some(format!(
-        "{} can never catch up: it finished at most {} a second when it last had a backlog, and {} come",
+        "{} can never catch up: it finished at most {} a second when it had a backlog, and {} come",
         lane.name,
         words::count(most as i64, "input"),
         words::number(rate as i64)
