@@ -17,7 +17,7 @@ use rdkafka::{Offset, TopicPartitionList};
 use super::client::{Client, Native};
 use super::connection::Log;
 use super::transaction::KEEP_BROKERS;
-use super::{CALL_TIMEOUT, Connection, KafkaError, Watermark};
+use super::{CALL_TIMEOUT, Connection, KafkaError, SOCKET_TIMEOUT, Watermark};
 use crate::sync::{self, lock};
 
 pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -42,7 +42,7 @@ impl Cluster {
     /// Fails, with the cause, unless a broker answers.
     pub fn connect(connection: &Connection) -> Result<Self, KafkaError> {
         let cluster = Cluster {
-            admin: quiet_client(connection, &[])?,
+            admin: quiet_client(connection, &[SOCKET_TIMEOUT], &[])?,
             group_client: Mutex::default(),
             connection: connection.clone(),
         };
@@ -72,7 +72,7 @@ impl Cluster {
             [("group.id", group), ("enable.auto.commit", "false"), ("message.max.bytes", "1000000"), KEEP_BROKERS];
         Ok(match &mut *lock(&self.group_client) {
             Some(client) => client.clone(),
-            none => none.insert(Arc::new(quiet_client(&self.connection, &required)?)).clone(),
+            none => none.insert(Arc::new(quiet_client(&self.connection, &[], &required)?)).clone(),
         })
     }
 
@@ -156,10 +156,11 @@ impl Cluster {
 /// Nothing serves its log, so that must stay empty.
 fn quiet_client<C: FromClientConfigAndContext<Log> + Native>(
     connection: &Connection,
+    tuning: &[(&str, &str)],
     required: &[(&str, &str)],
 ) -> Result<Client<C>, KafkaError> {
     let client =
-        connection.config(&[], required).set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default());
+        connection.config(tuning, required).set_log_level(RDKafkaLogLevel::Emerg).create_with_context(Log::default());
     client.map_err(|error| KafkaError::of("create a Kafka client", error))
 }
 

@@ -49,6 +49,9 @@ use crate::model::Partition;
 
 /// How long any one call may block.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// A broker that has frozen would otherwise hold a request for a minute. It would get every look-up until then too, since
+/// librdkafka sends those to the broker that it has used last.
+const SOCKET_TIMEOUT: (&str, &str) = ("socket.timeout.ms", "10000");
 
 #[derive(Debug, thiserror::Error)]
 pub enum KafkaError {

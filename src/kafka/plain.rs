@@ -11,11 +11,8 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::client::Client;
 use super::connection::Log;
-use super::{CALL_TIMEOUT, Connection, KafkaError, transaction};
+use super::{CALL_TIMEOUT, Connection, KafkaError, SOCKET_TIMEOUT, transaction};
 use crate::model::Partition;
-
-/// A broker that has frozen would otherwise hold a request for a minute.
-const SOCKET_TIMEOUT: (&str, &str) = ("socket.timeout.ms", "10000");
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {

@@ -16,7 +16,7 @@ use rdkafka::{Offset, TopicPartitionList};
 use super::client::Client;
 use super::connection::Log;
 use super::native::{self, Owned};
-use super::{Connection, KafkaError, Record};
+use super::{Connection, KafkaError, Record, SOCKET_TIMEOUT};
 use crate::model::Partition;
 
 const NO_ERROR: RDKafkaRespErr = RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -85,8 +85,7 @@ impl Reader {
             ("fetch.queue.backoff.ms", "2"),
             ("fetch.error.backoff.ms", "50"),
             ("check.crcs", "true"),
-            // A broker that has frozen would otherwise hold a fetch, or the search for its successor, for a minute.
-            ("socket.timeout.ms", "10000"),
+            SOCKET_TIMEOUT,
         ];
         // The user's limit is meant for writing. Here it would only have to fit under `fetch.max.bytes`.
         let required = [
