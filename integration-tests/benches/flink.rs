@@ -7,14 +7,12 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use integration_tests::engine::{Engine, EngineRig, Work};
-use integration_tests::report::Report;
+use integration_tests::report::{self, Report};
 use integration_tests::{kafka, measure, pauses};
 use laneswitch::testing::Tap;
 use serde_json::json;
 
 const RATE: u32 = 1000;
-/// Each ends with a restart, which also shifts one job's checkpoints against the other's.
-const ROUNDS: u32 = 3;
 /// In each round. An even number leaves blue serving.
 const SWITCHES: u32 = 4;
 const CALM: Duration = Duration::from_secs(4);
@@ -40,12 +38,14 @@ fn compare(report: &mut Report, name: &str, work: Work) {
     let mut engines = EngineRig::new((Engine::Flink, work), (Engine::Flink, work));
     engines.start(1, RATE);
     let tap = Tap::start(kafka::connection(), &engines.rig.named("sink"), EngineRig::PARTITIONS).unwrap();
-    for round in 0..ROUNDS {
+    // Each ends with a restart, which also shifts one job's checkpoints against the other's.
+    let rounds = report::rounds() as u32;
+    for round in 0..rounds {
         // A JVM that has just started is slow, and has a backlog.
         sleep(CALM);
         report.add(&format!("Flink, {name}, no switch"), &[longest_pause(&tap, || sleep(CALM))]);
         for (switch, lane) in (0..SWITCHES).zip(["green", "blue"].into_iter().cycle()) {
-            sleep(STAGGER * (switch * ROUNDS + round));
+            sleep(STAGGER * (switch * rounds + round));
             let pause = longest_pause(&tap, || drop(engines.rig.switch(json!({ "to": lane }))));
             report.add(&format!("laneswitch, {name}, a switch"), &[pause]);
         }
@@ -55,7 +55,7 @@ fn compare(report: &mut Report, name: &str, work: Work) {
         });
         report.add(&format!("Flink, {name}, a restart"), &[pause]);
     }
-    engines.rig.require_clean((ROUNDS * SWITCHES) as usize);
+    engines.rig.require_clean((rounds * SWITCHES) as usize);
 }
 
 /// In seconds, among the pauses that overlap the event.

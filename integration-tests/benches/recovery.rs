@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use integration_tests::brokers::Brokers;
 use integration_tests::member::{self, Member};
 use integration_tests::report::{self, Report};
-use integration_tests::{Rig, Signal, kafka, plain, until};
+use integration_tests::{Rig, Signal, kafka, pauses, plain};
 use laneswitch::testing::{Load, Tap};
 
 const PARTITIONS: i32 = 4;
@@ -81,20 +81,6 @@ fn main() {
 
 /// For each sink, the longest time between two results of one partition, from `since` until both flow again.
 fn longest_pauses(taps: &[Tap; 2], since: Instant) -> [Duration; 2] {
-    let times = |tap: &Tap| {
-        let mut times = vec![Vec::new(); PARTITIONS as usize];
-        tap.arrivals().iter().for_each(|arrival| times[arrival.partition as usize].push(arrival.at));
-        times
-    };
     std::thread::sleep(ONSET);
-    let onset = Instant::now();
-    until("a sink partition gets no results", || {
-        std::thread::sleep(ONSET / 6);
-        taps.iter().flat_map(times).all(|times| times.last() > Some(&onset))
-    });
-    taps.each_ref().map(|tap| {
-        let times = times(tap);
-        let pairs = times.iter().flat_map(|times| times.windows(2)).filter(|pair| pair[1] > since);
-        pairs.map(|pair| pair[1] - pair[0]).max().unwrap_or_default()
-    })
+    taps.each_ref().map(|tap| pauses::longest_since(tap, PARTITIONS, since))
 }

@@ -32,9 +32,8 @@ fn main() {
         format!("A replay of {HISTORY} records of {VALUE_BYTES} bytes in {PARTITIONS} partitions, exactly once");
     let rates = Report::new(title, &["thousand records/s"]).repeat(|rates| {
         let ([of_aggregate, calm, busy, bare], [of_windows, bare_again]) = (aggregate(), windows());
-        for (name, rate) in
-            [("bare copy", bare), ("bare copy", bare_again), ("an aggregate", of_aggregate), ("windows", of_windows)]
-        {
+        for (name, rate, bare) in [("an aggregate", of_aggregate, bare), ("windows", of_windows, bare_again)] {
+            rates.add(&format!("bare copy, beside {name}"), &[bare / 1e3]);
             rates.add(name, &[rate / 1e3]);
         }
         latencies.add("before the replay", &[calm]);

@@ -20,6 +20,8 @@ use crate::kafka::{self, Visit};
 const RELEASE: Release = Release { version: "4.2.2", jars: include_str!("brokers_jars.txt") };
 /// Each look at the cluster takes a new client, and the brokers need the processor more.
 const LEISURE: Duration = Duration::from_millis(400);
+/// How many lines of each broker's log a failure shows.
+const LOG_TAIL: usize = 200;
 
 /// They are numbered from 0. Each is a controller too, and has a copy of every partition.
 pub struct Brokers {
@@ -114,6 +116,19 @@ impl Brokers {
         let client: BaseConsumer =
             ClientConfig::new().set("bootstrap.servers", &self.cluster.connection().brokers).create().unwrap();
         client.fetch_metadata(None, Duration::from_secs(2)).map_err(|error| error.to_string())
+    }
+}
+
+impl Drop for Brokers {
+    fn drop(&mut self) {
+        for (id, broker) in self.brokers.iter().enumerate().filter(|_| thread::panicking()) {
+            let log = broker.log();
+            let lines: Vec<_> = log.lines().filter(|line| !line.starts_with('\t')).collect();
+            eprintln!(
+                "--- the end of the log of broker {id}\n{}",
+                lines[lines.len().saturating_sub(LOG_TAIL)..].join("\n")
+            );
+        }
     }
 }
 

@@ -136,12 +136,27 @@ pub fn committed(group: &str, topic: &str) -> Vec<Option<i64>> {
 
 /// Commits one offset for each partition, for a group that has no members.
 pub fn commit(group: &str, topic: &str, offsets: &[i64]) {
-    let consumer: BaseConsumer = client().set("group.id", group).create().unwrap();
     let mut list = TopicPartitionList::new();
     for (partition, &offset) in (0..).zip(offsets) {
         list.add_partition_offset(topic, partition, Offset::Offset(offset)).unwrap();
     }
-    consumer.commit(&list, CommitMode::Sync).unwrap();
+    commit_list(group, &list);
+}
+
+/// What a group has committed on the first partition, with its metadata.
+pub fn first_commit(group: &str, topic: &str) -> TopicPartitionList {
+    let found = eventually(|| cluster().stable_commits(group, topic, &[0]).map_err(|error| error.to_string()));
+    let (found, mut list) = (found[0].as_ref().expect("the group should have committed"), TopicPartitionList::new());
+    let mut entry = list.add_partition(topic, 0);
+    entry.set_metadata(str::from_utf8(&found.metadata).unwrap());
+    entry.set_offset(Offset::Offset(found.offset)).unwrap();
+    list
+}
+
+/// For a group that has no members.
+pub fn commit_list(group: &str, list: &TopicPartitionList) {
+    let consumer: BaseConsumer = client().set("group.id", group).create().unwrap();
+    consumer.commit(list, CommitMode::Sync).unwrap();
 }
 
 /// Does to the offsets below `before` what retention would.

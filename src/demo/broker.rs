@@ -69,9 +69,10 @@ impl Broker {
         self.run(&["kafka.Kafka", "server.properties"])
     }
 
-    /// The same for a broker that starts often, or shares few cores with others.
+    /// The same for a broker that starts often, or shares few cores with others. It logs how its groups are loaded.
     pub fn launch_frugally(&mut self) -> anyhow::Result<()> {
-        self.run(&[&FRUGAL[..], &["kafka.Kafka", "server.properties"]].concat())
+        let loads = "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.common.runtime=info";
+        self.run(&[&FRUGAL[..], &[loads, "kafka.Kafka", "server.properties"]].concat())
     }
 
     pub fn await_listening(&mut self, address: SocketAddr, stop: &Stop) -> anyhow::Result<()> {

@@ -132,3 +132,18 @@ impl FromIterator<f64> for Samples {
         samples
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capacity_near_the_rate_neither_falls_short_of_it_nor_outruns_it() {
+        let judge = |at_most| {
+            let capacity = Capacity { at_most, ..Capacity::default() };
+            (capacity.falls_short_of(1000.0), capacity.may_outrun(1000.0))
+        };
+        let verdicts = [Some(960.0), Some(980.0), Some(1090.0), Some(1110.0), None].map(judge);
+        assert_eq!(verdicts, [(true, false), (false, false), (false, false), (false, true), (false, true)]);
+    }
+}

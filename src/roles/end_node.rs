@@ -9,6 +9,7 @@ use super::outlet::{Fate, Outlet};
 use super::pacing::paced;
 use super::pipeline::Pipeline;
 use super::shift::{self, BATCH, LONG_POLL, Pumped, Role};
+use super::soundness::Bounds;
 use super::{END, RoleError};
 use crate::codec::{metadata, stamp};
 use crate::kafka::{Commit, Event, KafkaError, Reader, Writer, Written};
@@ -45,6 +46,8 @@ impl Role for EndNode {
 
     fn resume(pipeline: &Pipeline, plan: &Plan, partitions: &[Partition], (): &()) -> Result<Self, RoleError> {
         let (serving, group) = (&plan.serving, pipeline.group(END));
+        let board = pipeline.shared.control.board(&pipeline.name);
+        let bounds = Bounds { pipeline, role: END, plan, acknowledged: board.gates_acknowledged() };
         let mut latest: Vec<Option<GateState>> = vec![None; partitions.len()];
         for pass in plan.passes() {
             let stored = shift::load::<Self, _>(pipeline, &pass.tenure.lane.output, partitions, metadata::decode_gate)?;
@@ -55,8 +58,7 @@ impl Role for EndNode {
         let state = |(&partition, stored): (&Partition, Option<GateState>)| {
             let fresh = (partition >= plan.sink.started).then(|| GateState { partition, ..GateState::default() });
             match stored.or(fresh) {
-                Some(state) if state.sequence > plan.sequence => Err(RoleError::PlanBehind),
-                Some(state) => Ok(state),
+                Some(state) => bounds.admit(partition, state.sequence, state.commits).map(|()| state),
                 None => {
                     Err(RoleError::Vanished { group: group.clone(), topic: serving.lane.output.clone(), partition })
                 }

@@ -57,6 +57,11 @@ enum RoleError {
          repeat records. See docs/operations.md"
     )]
     Vanished { group: String, topic: String, partition: Partition },
+    #[error(
+        "the offsets of group {group} for partition {partition} have gone back behind an earlier commit, and going on \
+         from there would repeat records. See docs/operations.md"
+    )]
+    GoneBack { group: String, partition: Partition },
     #[error("{0} was deleted and created again, so the offsets in it mean other records now. See docs/operations.md")]
     Recreated(String),
     #[error(

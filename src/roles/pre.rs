@@ -11,6 +11,7 @@ use super::jobs::Seen;
 use super::pipeline::Pipeline;
 use super::replayer::Replayer;
 use super::shift::{self, BATCH, Pumped, Role};
+use super::soundness::Bounds;
 use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
@@ -73,13 +74,14 @@ impl Role for Pre {
         strikes: &Strikes,
     ) -> Result<Self, RoleError> {
         let (source, group) = (&plan.source.topic, pipeline.group(PRE));
+        let board = pipeline.shared.control.board(&pipeline.name);
+        let bounds = Bounds { pipeline, role: PRE, plan, acknowledged: board.feeds_acknowledged() };
         let stored = shift::load::<Self, _>(pipeline, source, partitions, metadata::decode_feed)?;
         let state = |(&partition, stored): (&Partition, Option<FeedState>)| {
             let origin = at(&plan.source.origins, partition).filter(|_| partition >= plan.source.started);
             let fresh = origin.map(|served| FeedState { served, ..FeedState::default() });
             match stored.or(fresh) {
-                Some(state) if state.sequence > plan.sequence => Err(RoleError::PlanBehind),
-                Some(state) => Ok((partition, state)),
+                Some(state) => bounds.admit(partition, state.sequence, state.commits).map(|()| (partition, state)),
                 None => Err(RoleError::Vanished { group: group.clone(), topic: source.clone(), partition }),
             }
         };

@@ -3,7 +3,8 @@
 use super::RoleError;
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
-use crate::model::Plan;
+use crate::model::{Delivery, Partition, Plan, Sequence};
+use crate::switching::acknowledged::Acknowledged;
 use crate::switching::identity;
 
 /// Fails if one of these topics is not the one that the plan knows by its name.
@@ -14,6 +15,30 @@ pub fn verify(pipeline: &Pipeline, plan: &Plan, topics: &[&str]) -> Result<(), R
         }
     }
     Ok(())
+}
+
+/// What a role's stored states are judged by before it goes on from them.
+pub struct Bounds<'a> {
+    pub pipeline: &'a Pipeline,
+    pub role: &'static str,
+    pub plan: &'a Plan,
+    /// As it was before the states were read.
+    pub acknowledged: &'a Acknowledged,
+}
+
+impl Bounds<'_> {
+    /// Fails if a state has applied a later plan than ours, or if Kafka has lost commits that followed it.
+    pub fn admit(&self, partition: Partition, sequence: Sequence, commits: i64) -> Result<(), RoleError> {
+        // Without transactions, a commit that is late can replace a later one, and repeats are allowed.
+        let once = self.pipeline.delivery == Delivery::ExactlyOnce;
+        if sequence > self.plan.sequence {
+            Err(RoleError::PlanBehind)
+        } else if once && self.acknowledged.is_beyond(partition, commits) {
+            Err(RoleError::GoneBack { group: self.pipeline.group(self.role), partition })
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// Names the offsets that retention has removed ahead of a read. Any other error stays as it is.

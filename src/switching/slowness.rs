@@ -7,17 +7,22 @@ use crate::model::Time;
 /// How long a finding outlasts its last look, while the margin is thin.
 const HOLD_MS: i64 = 5000;
 
-/// The latest finding, and when it was made.
 #[derive(Debug, Default)]
-pub struct Slowness(Option<(String, Time)>);
+pub struct Slowness {
+    /// The latest, and when it was made.
+    finding: Option<(String, Time)>,
+    /// The trial's strides when the finding first kept the lane out. A lane that is too slow makes no progress by more.
+    pub strides: Option<i64>,
+}
 
 impl Slowness {
     /// `too_slow` is what the lane's profile says now. With `room` to spare a finding is lifted at once, so that a lane
     /// which is slower only than the bursts of its input gets in between two of them.
     pub fn handle_look(&mut self, now: Time, too_slow: Option<String>, room: bool) -> Option<String> {
-        let held = self.0.take().filter(|(_, made)| !room && now < made.plus(HOLD_MS));
-        self.0 = too_slow.map(|why| (why, now)).or(held);
-        self.0.as_ref().map(|(why, _)| why.clone())
+        let held = self.finding.take().filter(|(_, made)| !room && now < made.plus(HOLD_MS));
+        self.finding = too_slow.map(|why| (why, now)).or(held);
+        self.strides.take_if(|_| self.finding.is_none());
+        self.finding.as_ref().map(|(why, _)| why.clone())
     }
 }
 
@@ -38,6 +43,7 @@ mod tests {
     fn room_to_spare_lifts_a_finding_at_once() {
         let mut slowness = Slowness::default();
         assert!(slowness.handle_look(Time(0), Some(String::new()), false).is_some());
-        assert_eq!(slowness.handle_look(Time(1), None, true), None);
+        slowness.strides = Some(3);
+        assert_eq!((slowness.handle_look(Time(1), None, true), slowness.strides), (None, None));
     }
 }

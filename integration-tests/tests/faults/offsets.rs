@@ -1,4 +1,4 @@
-//! Kafka forgets offsets and producers, or holds offset metadata that is not text.
+//! Kafka forgets offsets, commits and producers, or holds offset metadata that is not text.
 
 use std::sync::LazyLock;
 
@@ -60,6 +60,33 @@ fn a_role_whose_group_was_deleted_stops_and_says_so() {
         let deleted = futures_executor::block_on(admin.delete_groups(&[&rig.own_group(role)], &AdminOptions::new()));
         deleted.unwrap().remove(0).unwrap();
         require_stop(&mut rig, role, "have vanished", topic);
+    }
+}
+
+/// A group's coordinator that has loaded only a part of its log answers with such offsets, until it is replaced.
+#[test]
+fn a_role_whose_offsets_have_gone_back_stops_and_goes_on_once_they_are_whole() {
+    for (role, read, written) in [("pre", "source", "green.in"), ("end", "green.out", "sink")] {
+        let mut rig = switched();
+        let (group, read) = (rig.own_group(role), rig.named(read));
+        let early = kafka::first_commit(&group, &read);
+        rig.send(20..30);
+        kafka::await_records(&rig.named("sink"), 20);
+        // No switch completes until both roles have acknowledged later commits.
+        for lane in ["blue", "green"] {
+            rig.switch(json!({ "to": lane, "variant": "DY" }));
+        }
+        stop_replica(&mut rig);
+        let latest = kafka::first_commit(&group, &read);
+
+        kafka::commit_list(&group, &early);
+        require_stop(&mut rig, role, "have gone back", written);
+        stop_replica(&mut rig);
+        assert_eq!(kafka::first_commit(&group, &read), early, "it has committed over what Kafka may yet bring back");
+
+        kafka::commit_list(&group, &latest);
+        rig.add_replica();
+        rig.require_clean(1);
     }
 }
 

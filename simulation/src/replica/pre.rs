@@ -45,7 +45,7 @@ impl Role for Pre {
         plan.source_partitions()
     }
 
-    fn resume(world: &World, _: &Host, plan: &Plan, partitions: &[Partition]) -> Result<Self, Setback> {
+    fn resume(world: &World, host: &Host, plan: &Plan, partitions: &[Partition]) -> Result<Self, Setback> {
         let state = |&partition: &Partition| match worker::load::<Self>(world, SOURCE, partition)? {
             Metadata::Feed(state) if state.sequence > plan.sequence => Err(Setback::NotYet),
             Metadata::Feed(state) => Ok((partition, FeedState::clone(state))),
@@ -55,7 +55,11 @@ impl Role for Pre {
                 Ok((partition, FeedState { served, ..FeedState::default() }))
             }
         };
-        let router = Router::resume(partitions.iter().map(state).collect::<Result<Vec<_>, _>>()?);
+        let states = partitions.iter().map(state).collect::<Result<Vec<_>, _>>()?;
+        for (partition, state) in &states {
+            worker::require_latest::<Self>(host.board.feeds_acknowledged(), *partition, state.commits);
+        }
+        let router = Router::resume(states);
         let mut reader = Reader::new(world.kafka.topic(SOURCE));
         router.heads().into_iter().for_each(|(partition, head)| reader.seek(partition, head.0));
         let (feeds, replayer, watch_at, source_ends, full_since) = Default::default();

@@ -9,6 +9,7 @@ use crate::kafka::{Commit, Metadata, Producer, Record, Tenancy, TimedOut, Topic}
 use crate::model::{Delivery, Partition, Plan, Time};
 use crate::scenario::Scenario;
 use crate::switching::Change;
+use crate::switching::acknowledged::Acknowledged;
 use crate::world::{World, say};
 
 /// Why a shift ends.
@@ -65,6 +66,11 @@ pub fn load<'a, R: Role>(world: &'a World, topic: &str, partition: Partition) ->
         return Err(Setback::NotYet);
     }
     Ok(log.committed(R::NAME).map_or(&Metadata::None, |commit| &commit.metadata))
+}
+
+/// The product stops for offsets that have gone back. This Kafka loses no commit, so here that would be a false alarm.
+pub fn require_latest<R: Role>(acknowledged: &Acknowledged, partition: Partition, commits: i64) {
+    assert!(!acknowledged.is_beyond(partition, commits), "{} finds partition {partition} gone back", R::NAME);
 }
 
 pub struct Worker<R> {

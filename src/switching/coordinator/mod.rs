@@ -68,8 +68,6 @@ struct Memory {
     trial: Option<Trial>,
     /// The trial's strides when the new lane was first found warm.
     warm_at: Option<i64>,
-    /// The same when it was found too slow, for as long as it is.
-    slow_at: Option<i64>,
     slowness: Slowness,
     stamps_checked: bool,
     leftovers: Leftovers,
@@ -171,7 +169,6 @@ fn memory_for<'a>(memory: &'a mut Option<Memory>, attempt: &Attempt, now: Time) 
         ready_at: None,
         trial: None,
         warm_at: None,
-        slow_at: None,
         slowness: Slowness::default(),
         stamps_checked: false,
         leftovers: Leftovers::default(),

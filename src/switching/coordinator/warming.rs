@@ -41,9 +41,8 @@ impl Try<'_> {
         let profiles = scene.board.profiles();
         let room = profiles.of(lane, scene.plan).is_none_or(|own| own.capacity.may_outrun(profiles.input_rate));
         let too_slow = memory.slowness.handle_look(scene.now, planner::too_slow(scene.plan, scene.board, lane), room);
-        memory.slow_at.take_if(|_| too_slow.is_none());
         if let Some(why) = too_slow.filter(|_| self.attempt.terms.auto && warmth == Warmth::KeepingUp) {
-            return Err(Wait::new(Awaited::WarmUp, *memory.slow_at.get_or_insert(trial.strides()), why).into());
+            return Err(Wait::new(Awaited::WarmUp, *memory.slowness.strides.get_or_insert(trial.strides()), why).into());
         }
         let reason = match warmth {
             Warmth::KeepingUp | Warmth::Untried => match self.warm_up_left(began) {
@@ -77,7 +76,8 @@ impl Try<'_> {
             }
         };
         // That a warm lane goes on keeping up must not put off the deadline of whatever else the attempt waits for.
-        Err(Wait::new(Awaited::WarmUp, memory.warm_at.or(memory.slow_at).unwrap_or(trial.strides()), reason).into())
+        Err(Wait::new(Awaited::WarmUp, memory.warm_at.or(memory.slowness.strides).unwrap_or(trial.strides()), reason)
+            .into())
     }
 
     /// Judges a lane that had not been seen at work by the limits again, now that it is warm. Gives the reason to abort.
