@@ -1,10 +1,10 @@
-//! Records on the control topic: a text key, and a plan, a presence, floors, profiles or traffic in versioned Avro.
+//! Records on the control topic: a text key, and a value of the kind that it names, in versioned Avro.
 
 use serde::{Deserialize, Serialize};
 
 use super::CodecError;
 use super::avro::Format;
-use crate::model::{Floor, Plan, Presence, Profiles, Sequence, Traffic};
+use crate::model::{Acknowledged, Floor, Plan, Presence, Profiles, Sequence, Traffic};
 
 static PLAN: Format = Format::new(&[
     include_str!("schemas/plan.v1.avsc"),
@@ -12,6 +12,7 @@ static PLAN: Format = Format::new(&[
     include_str!("schemas/plan.v3.avsc"),
     include_str!("schemas/plan.v4.avsc"),
 ]);
+static ACKNOWLEDGED: Format = Format::new(&[include_str!("schemas/acknowledged.v1.avsc")]);
 static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
 static PROFILES: Format = Format::new(&[include_str!("schemas/profiles.v1.avsc")]);
 static TRAFFIC: Format = Format::new(&[include_str!("schemas/traffic.v1.avsc")]);
@@ -30,6 +31,9 @@ pub enum Key<'a> {
         pipeline: &'a str,
         replica: &'a str,
     },
+    Acknowledged {
+        pipeline: &'a str,
+    },
     Floors {
         pipeline: &'a str,
     },
@@ -47,6 +51,7 @@ impl<'a> Key<'a> {
         match self {
             Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
             Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
+            Key::Acknowledged { pipeline } => format!("{pipeline}/acknowledged"),
             Key::Floors { pipeline } => format!("{pipeline}/floors"),
             Key::Profiles { pipeline } => format!("{pipeline}/profiles"),
             Key::Traffic { pipeline, replica } => format!("{pipeline}/traffic/{replica}"),
@@ -62,6 +67,7 @@ impl<'a> Key<'a> {
                 Some(Key::Plan { pipeline, sequence, proposal })
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
+            [pipeline, "acknowledged"] => Some(Key::Acknowledged { pipeline }),
             [pipeline, "floors"] => Some(Key::Floors { pipeline }),
             [pipeline, "profiles"] => Some(Key::Profiles { pipeline }),
             [pipeline, "traffic", replica] => Some(Key::Traffic { pipeline, replica }),
@@ -89,6 +95,14 @@ pub fn encode_presence(presence: &Presence) -> Result<Vec<u8>, CodecError> {
 
 pub fn decode_presence(bytes: &[u8]) -> Result<Presence, CodecError> {
     PRESENCE.decode(bytes)
+}
+
+pub fn encode_acknowledged(acknowledged: &Acknowledged) -> Result<Vec<u8>, CodecError> {
+    ACKNOWLEDGED.encode(acknowledged)
+}
+
+pub fn decode_acknowledged(bytes: &[u8]) -> Result<Acknowledged, CodecError> {
+    ACKNOWLEDGED.decode(bytes)
 }
 
 pub fn encode_floors(floors: &[Floor]) -> Result<Vec<u8>, CodecError> {

@@ -157,6 +157,8 @@ fn version_1_of_each_record_opens_whole() {
     assert_golden("presence.v1.bin", presence(), control::encode_presence, control::decode_presence);
     let floor = Floor { epoch: Epoch(2), inputs: vec![LaneOffset(5), LaneOffset(0)], results: vec![LaneOffset(3)] };
     assert_golden("floors.v1.bin", vec![floor], |floors| control::encode_floors(floors), control::decode_floors);
+    let acknowledged = Acknowledged { feeds: vec![8, 0], gates: vec![9] };
+    assert_golden("acknowledged.v1.bin", acknowledged, control::encode_acknowledged, control::decode_acknowledged);
     let lane = LaneTraffic { lane: "blue".into(), inputs: 5, results: 4, latency_ms: Some(30), backlog: 2 };
     let traffic = Traffic { until: Time(1000), lanes: vec![lane] };
     assert_golden("traffic.v1.bin", traffic, control::encode_traffic, control::decode_traffic);
@@ -240,6 +242,7 @@ fn version_1_of_the_control_keys_opens_whole() {
     for (key, golden) in [
         (plan, "orders/plan/7/a1"),
         (presence, "orders/presence/b2"),
+        (control::Key::Acknowledged { pipeline: "orders" }, "orders/acknowledged"),
         (floors, "orders/floors"),
         (control::Key::Profiles { pipeline: "orders" }, "orders/profiles"),
         (traffic, "orders/traffic/b2"),

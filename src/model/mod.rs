@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares. Nothing here does I/O.
 
+mod acknowledged;
 mod attempt;
 mod lane;
 mod measured;
@@ -19,6 +20,7 @@ mod traffic;
 mod variant;
 pub mod waits;
 
+pub use acknowledged::Acknowledged;
 pub use attempt::{Attempt, Stage, Terms};
 pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
 pub use measured::Measured;

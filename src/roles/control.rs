@@ -11,7 +11,7 @@ use crate::codec::control::{self as codec, Key};
 use crate::config::KafkaSettings;
 use crate::kafka::plain::{Message, Producer};
 use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
-use crate::model::{Floor, Plan, Presence, Profiles, Time, Traffic};
+use crate::model::{Acknowledged, Floor, Plan, Presence, Profiles, Time, Traffic};
 use crate::switching::board::Board;
 use crate::sync::{self, Stop, lock};
 use crate::telemetry::timeline::Timeline;
@@ -123,6 +123,12 @@ impl Control {
         Ok(self.producer()?.send(&self.topic, &message)?)
     }
 
+    pub fn store_acknowledged(&self, pipeline: &str, acknowledged: &Acknowledged) -> Result<(), ControlError> {
+        let message =
+            message(&Key::Acknowledged { pipeline }.encode(), Some(codec::encode_acknowledged(acknowledged)?));
+        Ok(self.producer()?.send(&self.topic, &message)?)
+    }
+
     pub fn store_profiles(&self, pipeline: &str, profiles: &Profiles) -> Result<(), ControlError> {
         let message = message(&Key::Profiles { pipeline }.encode(), Some(codec::encode_profiles(profiles)?));
         Ok(self.producer()?.send(&self.topic, &message)?)
@@ -215,6 +221,10 @@ impl Following {
             (Key::Presence { pipeline, replica }, value) => match value.map(codec::decode_presence).transpose() {
                 Ok(presence) => board(boards, pipeline).handle_presence(replica, heard, presence),
                 Err(error) => ignore("a presence", error),
+            },
+            (Key::Acknowledged { pipeline }, value) => match value.map(codec::decode_acknowledged).transpose() {
+                Ok(stored) => board(boards, pipeline).handle_acknowledged(stored.unwrap_or_default()),
+                Err(error) => ignore("the acknowledged commits", error),
             },
             (Key::Floors { pipeline }, value) => match value.map(codec::decode_floors).transpose() {
                 Ok(floors) => board(boards, pipeline).handle_floors(floors.unwrap_or_default()),

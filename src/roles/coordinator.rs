@@ -18,6 +18,8 @@ use crate::sync;
 const SURVEY_EVERY: Duration = Duration::from_secs(2);
 /// Each change of the reason for waiting is a control record.
 const EXPLAIN_EVERY: Duration = Duration::from_millis(100);
+/// How often the acknowledged commits are stored. Compaction leaves the presences that show them for ten minutes.
+const REMEMBER_EVERY: Duration = Duration::from_secs(30);
 const BUSY: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(200);
 
@@ -37,6 +39,7 @@ fn coordinate(pipeline: &Pipeline) {
     let (mut coordinator, mut survey) = (Coordinator::default(), Survey::default());
     let (mut answers, mut stored) = (Answers::new(&pipeline.shared), Vec::new());
     let (mut surveyed, mut explained) = (Instant::now(), None::<Instant>);
+    let mut remembered = None::<Instant>;
     let mut thawed_at = sync::thawed_at();
     while pipeline.coordinating.load(Ordering::Relaxed) && !pipeline.stop.is_raised() {
         let board = control.board(name);
@@ -72,6 +75,11 @@ fn coordinate(pipeline: &Pipeline) {
         let floors = coordinator.floors();
         if floors != stored && control.store_floors(name, &floors).is_ok() {
             stored = floors;
+        }
+        if remembered.is_none_or(|at| at.elapsed() >= REMEMBER_EVERY)
+            && control.store_acknowledged(name, board.acknowledged()).is_ok()
+        {
+            remembered = Some(Instant::now());
         }
         // The sink may be paused from the cut until the new lane's first result, so nothing may hold that up.
         let hurried = matches!(plan.stage(), Some(Stage::Cut | Stage::Commit))

@@ -47,7 +47,7 @@ impl Role for EndNode {
     fn resume(pipeline: &Pipeline, plan: &Plan, partitions: &[Partition], (): &()) -> Result<Self, RoleError> {
         let (serving, group) = (&plan.serving, pipeline.group(END));
         let board = pipeline.shared.control.board(&pipeline.name);
-        let bounds = Bounds { pipeline, role: END, plan, acknowledged: board.gates_acknowledged() };
+        let bounds = Bounds { pipeline, role: END, plan, acknowledged: &board.acknowledged().gates };
         let mut latest: Vec<Option<GateState>> = vec![None; partitions.len()];
         for pass in plan.passes() {
             let stored = shift::load::<Self, _>(pipeline, &pass.tenure.lane.output, partitions, metadata::decode_gate)?;
@@ -58,7 +58,9 @@ impl Role for EndNode {
         let state = |(&partition, stored): (&Partition, Option<GateState>)| {
             let fresh = (partition >= plan.sink.started).then(|| GateState { partition, ..GateState::default() });
             match stored.or(fresh) {
-                Some(state) => bounds.admit(partition, state.sequence, state.commits).map(|()| state),
+                Some(state) => {
+                    Ok(GateState { commits: bounds.admit(partition, state.sequence, state.commits)?, ..state })
+                }
                 None => {
                     Err(RoleError::Vanished { group: group.clone(), topic: serving.lane.output.clone(), partition })
                 }

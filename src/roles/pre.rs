@@ -75,13 +75,16 @@ impl Role for Pre {
     ) -> Result<Self, RoleError> {
         let (source, group) = (&plan.source.topic, pipeline.group(PRE));
         let board = pipeline.shared.control.board(&pipeline.name);
-        let bounds = Bounds { pipeline, role: PRE, plan, acknowledged: board.feeds_acknowledged() };
+        let bounds = Bounds { pipeline, role: PRE, plan, acknowledged: &board.acknowledged().feeds };
         let stored = shift::load::<Self, _>(pipeline, source, partitions, metadata::decode_feed)?;
         let state = |(&partition, stored): (&Partition, Option<FeedState>)| {
             let origin = at(&plan.source.origins, partition).filter(|_| partition >= plan.source.started);
             let fresh = origin.map(|served| FeedState { served, ..FeedState::default() });
             match stored.or(fresh) {
-                Some(state) => bounds.admit(partition, state.sequence, state.commits).map(|()| (partition, state)),
+                Some(state) => Ok((
+                    partition,
+                    FeedState { commits: bounds.admit(partition, state.sequence, state.commits)?, ..state },
+                )),
                 None => Err(RoleError::Vanished { group: group.clone(), topic: source.clone(), partition }),
             }
         };

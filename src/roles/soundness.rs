@@ -4,8 +4,7 @@ use super::RoleError;
 use super::pipeline::Pipeline;
 use crate::kafka::{KafkaError, Watermark};
 use crate::model::{Delivery, Partition, Plan, Sequence};
-use crate::switching::acknowledged::Acknowledged;
-use crate::switching::identity;
+use crate::switching::{at, identity};
 
 /// Fails if one of these topics is not the one that the plan knows by its name.
 pub fn verify(pipeline: &Pipeline, plan: &Plan, topics: &[&str]) -> Result<(), RoleError> {
@@ -22,22 +21,23 @@ pub struct Bounds<'a> {
     pub pipeline: &'a Pipeline,
     pub role: &'static str,
     pub plan: &'a Plan,
-    /// As it was before the states were read.
-    pub acknowledged: &'a Acknowledged,
+    /// Each partition's commits, as they were known before the states were read.
+    pub acknowledged: &'a [i64],
 }
 
 impl Bounds<'_> {
-    /// Fails if a state has applied a later plan than ours, or if Kafka has lost commits that followed it.
-    pub fn admit(&self, partition: Partition, sequence: Sequence, commits: i64) -> Result<(), RoleError> {
-        // Without transactions, a commit that is late can replace a later one, and repeats are allowed.
-        let once = self.pipeline.delivery == Delivery::ExactlyOnce;
+    /// Gives the count of commits to go on from. It fails if the state has applied a later plan than ours, or if Kafka
+    /// has lost commits that followed it.
+    pub fn admit(&self, partition: Partition, sequence: Sequence, commits: i64) -> Result<i64, RoleError> {
+        let known = at(self.acknowledged, partition).unwrap_or_default();
         if sequence > self.plan.sequence {
-            Err(RoleError::PlanBehind)
-        } else if once && self.acknowledged.is_beyond(partition, commits) {
-            Err(RoleError::GoneBack { group: self.pipeline.group(self.role), partition })
-        } else {
-            Ok(())
+            return Err(RoleError::PlanBehind);
         }
+        // Without transactions, a commit that is late can replace a later one, and repeats are allowed.
+        if commits < known && self.pipeline.delivery == Delivery::ExactlyOnce {
+            return Err(RoleError::GoneBack { group: self.pipeline.group(self.role), partition });
+        }
+        Ok(commits.max(known))
     }
 }
 

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::acknowledged::Acknowledged;
-use crate::model::{Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Profiles, Sequence, Time};
+use crate::model::{
+    Acknowledged, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Profiles, Sequence, Time,
+};
 
 /// A replica that has been silent for longer is taken to be gone.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -27,9 +28,7 @@ pub struct Board {
     /// The keys of proposals that are still in the log, and lost or were superseded.
     obsolete: BTreeSet<String>,
     replicas: BTreeMap<String, Heard>,
-    /// By any replica, living or gone.
-    feeds_acknowledged: Acknowledged,
-    gates_acknowledged: Acknowledged,
+    acknowledged: Acknowledged,
     floors: Arc<[Floor]>,
     /// With the time at which they were heard.
     profiles: (Time, Arc<Profiles>),
@@ -67,11 +66,8 @@ impl Board {
     }
 
     pub fn handle_presence(&mut self, replica: &str, at: Time, presence: Option<Presence>) {
-        // Whatever comes before the first plan may be left over from another pipeline of this name.
-        if let Some((plan, Presence { feeds, gates, .. })) = self.plan.as_ref().zip(presence.as_ref()) {
-            self.feeds_acknowledged
-                .raise(plan.source_partitions(), feeds.iter().map(|ack| (ack.partition, ack.commits)));
-            self.gates_acknowledged.raise(plan.sink_partitions(), gates.iter().map(|ack| (ack.partition, ack.commits)));
+        if let Some((plan, presence)) = self.plan.as_ref().zip(presence.as_ref()) {
+            self.acknowledged.take_in(plan, presence);
         }
         match presence {
             Some(presence) => self.replicas.insert(replica.into(), Heard { at, presence: Arc::new(presence) }),
@@ -79,12 +75,12 @@ impl Board {
         };
     }
 
-    pub fn feeds_acknowledged(&self) -> &Acknowledged {
-        &self.feeds_acknowledged
+    pub fn handle_acknowledged(&mut self, stored: Acknowledged) {
+        self.acknowledged.merge(stored);
     }
 
-    pub fn gates_acknowledged(&self) -> &Acknowledged {
-        &self.gates_acknowledged
+    pub fn acknowledged(&self) -> &Acknowledged {
+        &self.acknowledged
     }
 
     pub fn handle_floors(&mut self, floors: Vec<Floor>) {
@@ -222,18 +218,17 @@ mod tests {
     }
 
     #[test]
-    fn what_was_acknowledged_under_a_plan_outlasts_its_replica() {
+    fn what_was_acknowledged_only_rises_and_outlasts_its_replica() {
         let presence = |commits| {
             let feeds = vec![FeedAck { commits, ..FeedAck::default() }];
             Some(Presence { feeds, ..Presence::default() })
         };
         let mut board = Board::default();
-        board.handle_presence("left over", Time(0), presence(100));
         propose(&mut board, "first", &samples::plan());
         board.handle_presence("a", Time(0), presence(9));
         board.handle_presence("a", Time(0), None);
         board.handle_presence("b", Time(0), presence(4));
-        assert_eq!([8, 9].map(|commits| board.feeds_acknowledged().is_beyond(0, commits)), [true, false]);
-        assert!(!board.gates_acknowledged().is_beyond(0, 0));
+        board.handle_acknowledged(Acknowledged { feeds: vec![7, 3], gates: vec![5] });
+        assert_eq!(board.acknowledged(), &Acknowledged { feeds: vec![9, 3], gates: vec![5, 0] });
     }
 }

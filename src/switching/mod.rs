@@ -1,6 +1,5 @@
 //! The decisions. They are pure: time and observations go in, and what to do comes out.
 
-pub mod acknowledged;
 pub mod board;
 mod continuity;
 pub mod coordinator;

@@ -1,5 +1,6 @@
 //! Kafka forgets offsets, commits and producers, or holds offset metadata that is not text.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use integration_tests::brokers::Brokers;
@@ -37,10 +38,10 @@ fn stop_replica(rig: &mut Rig) {
 }
 
 /// Starts a replica, which must name the group and pass nothing more to `topic`.
-fn require_stop(rig: &mut Rig, role: &str, phrase: &str, topic: &str) {
+fn require_stop(rig: &mut Rig, role: &str, phrase: &str, topic: &str, inputs: Range<u64>) {
     let (topic, group) = (rig.named(topic), rig.own_group(role));
     let before = kafka::ends(&topic);
-    rig.send(10..20);
+    rig.send(inputs);
     rig.add_replica();
     rig.await_status(|status| {
         let mut details = status["problems"].as_array().unwrap().iter().map(|problem| problem["detail"].to_string());
@@ -59,8 +60,19 @@ fn a_role_whose_group_was_deleted_stops_and_says_so() {
         let admin: AdminClient<DefaultClientContext> = kafka::client().create().unwrap();
         let deleted = futures_executor::block_on(admin.delete_groups(&[&rig.own_group(role)], &AdminOptions::new()));
         deleted.unwrap().remove(0).unwrap();
-        require_stop(&mut rig, role, "have vanished", topic);
+        require_stop(&mut rig, role, "have vanished", topic, 10..20);
     }
+}
+
+/// Leaves only the last record of each key in the control topic, as compaction does in time.
+fn compact_control(rig: &Rig) {
+    let topic = rig.named("control");
+    let (end, mut kept) = (kafka::ends(&topic)[0], kafka::read(&topic));
+    let all = kept.clone();
+    kept.retain(|record| !all.iter().any(|later| later.key == record.key && later.offset > record.offset));
+    kafka::recreate(&topic, 1, &[("cleanup.policy", "compact")]);
+    kafka::write(&topic, kept);
+    assert!(kafka::ends(&topic)[0] < end);
 }
 
 /// A group's coordinator that has loaded only a part of its log answers with such offsets, until it is replaced.
@@ -69,8 +81,9 @@ fn a_role_whose_offsets_have_gone_back_stops_and_goes_on_once_they_are_whole() {
     for (role, read, written) in [("pre", "source", "green.in"), ("end", "green.out", "sink")] {
         let mut rig = switched();
         let (group, read) = (rig.own_group(role), rig.named(read));
+        let (control, key) = (rig.named("control"), rig.name.clone() + "/acknowledged");
         let early = kafka::first_commit(&group, &read);
-        rig.send(20..30);
+        rig.send(10..20);
         kafka::await_records(&rig.named("sink"), 20);
         // No switch completes until both roles have acknowledged later commits.
         for lane in ["blue", "green"] {
@@ -80,9 +93,16 @@ fn a_role_whose_offsets_have_gone_back_stops_and_goes_on_once_they_are_whole() {
         let latest = kafka::first_commit(&group, &read);
 
         kafka::commit_list(&group, &early);
-        require_stop(&mut rig, role, "have gone back", written);
+        let stored =
+            || kafka::read(&control).into_iter().filter(|record| record.key == Some(key.clone().into())).count();
+        let before = stored();
+        require_stop(&mut rig, role, "have gone back", written, 20..30);
+        until("what was acknowledged is not stored", || stored() > before);
         stop_replica(&mut rig);
         assert_eq!(kafka::first_commit(&group, &read), early, "it has committed over what Kafka may yet bring back");
+        compact_control(&rig);
+        require_stop(&mut rig, role, "have gone back", written, 30..40);
+        stop_replica(&mut rig);
 
         kafka::commit_list(&group, &latest);
         rig.add_replica();
@@ -96,7 +116,7 @@ fn offsets_that_expired_while_no_replica_ran_stop_the_pipeline() {
     let (_visit, mut rig) = (FORGETFUL.visit(), switched());
     stop_replica(&mut rig);
     until("the offsets do not expire", || kafka::committed(&rig.own_group("pre"), &rig.named("source")) == [None]);
-    require_stop(&mut rig, "pre", "have vanished", "green.in");
+    require_stop(&mut rig, "pre", "have vanished", "green.in", 10..20);
 }
 
 /// The end node's group is not subscribed to the topics that it has offsets on, so having members does not keep them.
@@ -161,5 +181,5 @@ fn binary_metadata_is_ignored_in_a_jobs_group_and_stops_the_role_in_one_of_ours(
 
     stop_replica(&mut rig);
     commit_binary_metadata(&rig.own_group("pre"), &rig.named("source"), 0);
-    require_stop(&mut rig, "pre", "cannot be read", "green.in");
+    require_stop(&mut rig, "pre", "cannot be read", "green.in", 10..20);
 }

@@ -46,7 +46,7 @@ impl Role for EndNode {
         };
         let states = partitions.iter().map(state).collect::<Result<Vec<_>, _>>()?;
         for state in &states {
-            worker::require_latest::<Self>(host.board.gates_acknowledged(), state.partition, state.commits);
+            worker::require_latest::<Self>(&host.board.acknowledged().gates, state.partition, state.commits);
         }
         Ok(EndNode { gate: Gate::resume(host.delivery, states), readers: BTreeMap::new() })
     }

@@ -57,7 +57,7 @@ impl Role for Pre {
         };
         let states = partitions.iter().map(state).collect::<Result<Vec<_>, _>>()?;
         for (partition, state) in &states {
-            worker::require_latest::<Self>(host.board.feeds_acknowledged(), *partition, state.commits);
+            worker::require_latest::<Self>(&host.board.acknowledged().feeds, *partition, state.commits);
         }
         let router = Router::resume(states);
         let mut reader = Reader::new(world.kafka.topic(SOURCE));

@@ -8,8 +8,7 @@ use crate::job::Job;
 use crate::kafka::{Commit, Metadata, Producer, Record, Tenancy, TimedOut, Topic};
 use crate::model::{Delivery, Partition, Plan, Time};
 use crate::scenario::Scenario;
-use crate::switching::Change;
-use crate::switching::acknowledged::Acknowledged;
+use crate::switching::{Change, at};
 use crate::world::{World, say};
 
 /// Why a shift ends.
@@ -69,8 +68,8 @@ pub fn load<'a, R: Role>(world: &'a World, topic: &str, partition: Partition) ->
 }
 
 /// The product stops for offsets that have gone back. This Kafka loses no commit, so here that would be a false alarm.
-pub fn require_latest<R: Role>(acknowledged: &Acknowledged, partition: Partition, commits: i64) {
-    assert!(!acknowledged.is_beyond(partition, commits), "{} finds partition {partition} gone back", R::NAME);
+pub fn require_latest<R: Role>(acknowledged: &[i64], partition: Partition, commits: i64) {
+    assert!(at(acknowledged, partition) <= Some(commits), "{} finds partition {partition} gone back", R::NAME);
 }
 
 pub struct Worker<R> {
