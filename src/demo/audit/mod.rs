@@ -61,7 +61,9 @@ impl fmt::Display for Audit {
 /// so that is lost too.
 pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
     let expected = reference::expected(job, source, sink);
-    let ranks: HashMap<&str, usize> = expected.iter().map(|result| result.identity.as_str()).zip(0..).collect();
+    // A producer may have written an input twice, and then the sink is due both results.
+    let mut ranks: HashMap<&str, Vec<usize>> = HashMap::new();
+    expected.iter().zip(0..).for_each(|(result, rank)| ranks.entry(&result.identity).or_default().push(rank));
     let harmed = |hazard, rank: usize| {
         let Message { partition, offset, .. } = *expected[rank].input;
         Harmed { hazard, partition, offset }
@@ -75,7 +77,8 @@ pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
         let lane = value["lane"].as_str().unwrap_or_default().to_string();
         let ours: Vec<_> = result.headers.iter().filter(|(name, _)| name.starts_with("laneswitch-")).collect();
         let labelled = ours == [&("laneswitch-lane".to_string(), Some(lane.clone().into_bytes()))];
-        let rank = ranks.get(reference::identity(job, result).as_str());
+        let alike = ranks.get(reference::identity(job, result).as_str());
+        let rank = alike.and_then(|alike| alike.iter().find(|rank| !seen.contains(*rank)).or(alike.last()));
         match rank.filter(|&&rank| labelled && expected[rank].allows(&value)) {
             None => audit.wrong += 1,
             Some(&rank) if !seen.insert(rank) => audit.harmed.push(harmed("duplicates", rank)),
@@ -90,7 +93,7 @@ pub fn audit(job: &Job, source: &[Message], sink: &[Message]) -> Audit {
         *changes += usize::from(std::mem::replace(current, lane) != *current);
         audit.lane_changes = audit.lane_changes.max(*changes);
     }
-    let lost = ranks.values().filter(|&&rank| expected[rank].due && !seen.contains(&rank));
+    let lost = ranks.values().flatten().filter(|&&rank| expected[rank].due && !seen.contains(&rank));
     audit.harmed.extend(lost.map(|&rank| harmed("loss", rank)));
     let count = |hazard| audit.harmed.iter().filter(|harmed| harmed.hazard == hazard).count();
     Audit { lost: count("loss"), repeated: count("duplicates"), reordered: count("disorder"), ..audit }

@@ -126,3 +126,10 @@ fn the_sample_job_agrees_with_the_reference() {
         assert!(found.is_clean() && found.results > 500, "{work:?}: {found}");
     }
 }
+
+#[test]
+fn an_input_that_the_source_has_twice_is_due_twice() {
+    let (job, source) = (Job { judged_by_value: true, ..Job::default() }, [input(0, 1), input(0, 1)]);
+    let delivered = |times| harms(&job, &source, vec![json!({ "id": 0, "copy": 0, "score": 1 }); times]);
+    assert_eq!([1, 2, 3].map(delivered), [[1, 0, 0, 0], [0; 4], [0, 1, 0, 0]]);
+}
