@@ -52,6 +52,9 @@ _laneswitch() {
             laneswitch,schema)
                 cmd="laneswitch__subcmd__schema"
                 ;;
+            laneswitch,shadow)
+                cmd="laneswitch__subcmd__shadow"
+                ;;
             laneswitch,skip)
                 cmd="laneswitch__subcmd__skip"
                 ;;
@@ -97,6 +100,9 @@ _laneswitch() {
             laneswitch__subcmd__help,schema)
                 cmd="laneswitch__subcmd__help__subcmd__schema"
                 ;;
+            laneswitch__subcmd__help,shadow)
+                cmd="laneswitch__subcmd__help__subcmd__shadow"
+                ;;
             laneswitch__subcmd__help,skip)
                 cmd="laneswitch__subcmd__help__subcmd__skip"
                 ;;
@@ -113,7 +119,7 @@ _laneswitch() {
 
     case "${cmd}" in
         laneswitch)
-            opts="-h -V --help --version demo run check acls status plan switch abort replay skip reset history schema completions help"
+            opts="-h -V --help --version demo run check acls status plan shadow switch abort replay skip reset history schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -241,7 +247,7 @@ _laneswitch() {
             return 0
             ;;
         laneswitch__subcmd__help)
-            opts="demo run check acls status plan switch abort replay skip reset history schema completions help"
+            opts="demo run check acls status plan shadow switch abort replay skip reset history schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -409,6 +415,20 @@ _laneswitch() {
             return 0
             ;;
         laneswitch__subcmd__help__subcmd__schema)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        laneswitch__subcmd__help__subcmd__shadow)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -649,6 +669,44 @@ _laneswitch() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        laneswitch__subcmd__shadow)
+            opts="-h --ignore --tolerance --min-compared --max-fault-ratio --end --no-wait --url --ca-file --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tolerance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-compared)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-fault-ratio)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

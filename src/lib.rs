@@ -5,11 +5,11 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `model` | the vocabulary |
-//! | `quality`, `switching` | the decisions, which are pure: profiles and predictions; switches |
+//! | `quality`, `switching` | the decisions, which are pure: profiles, predictions and comparisons; switches |
 //! | `codec` | the stored formats |
 //! | `sync`, `telemetry`, `http_client` | threads and time; metrics and logs; outgoing HTTP |
 //! | `kafka` | the only user of rdkafka |
-//! | `payload` | reading a field from a JSON or Avro value |
+//! | `payload` | reading and comparing the fields of JSON or Avro values |
 //! | `registry` | the client of the schema registry |
 //! | `config` | the file, and the checked settings made from it |
 //! | `roles` | the loops that join Kafka to the decisions |

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use laneswitch_fuzz::payload::{FieldError, Layout, Schema, Schemas, TimeField};
+use laneswitch_fuzz::payload::{FieldError, Fields, Layout, Schema, Schemas, TimeField, tree};
 
 /// The id 0 is unknown, and 1 is for JSON. Any other is this schema, if it could be read.
 struct OneSchema(Option<Arc<Schema>>);
@@ -20,7 +20,11 @@ impl Schemas for OneSchema {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [pointer, schema, value] = bytes.splitn(3, |&byte| byte == b'\n').collect::<Vec<_>>()[..] else { return };
     let schema = Layout::parse(&String::from_utf8_lossy(schema), []).ok().map(Schema::Avro).map(Arc::new);
-    let field = TimeField::new(&String::from_utf8_lossy(pointer), Some(Arc::new(OneSchema(schema))));
+    let (pointer, registry) = (String::from_utf8_lossy(pointer).into_owned(), Arc::new(OneSchema(schema)));
+    let field = TimeField::new(&pointer, Some(registry.clone()));
+    if let Some(whole) = tree(value, Some(&*registry)).expect("a value was blamed on the registry") {
+        assert!(Fields::new(&[pointer], 0.0).differences(&whole, &whole).is_empty());
+    }
     let found = field.read(Some(value));
     assert!(!matches!(found, Err(FieldError::Unavailable(_))), "a value was blamed on the registry");
     if found.is_ok() && value.starts_with(&[0]) && !value.starts_with(&[0, 0, 0, 0, 1]) {

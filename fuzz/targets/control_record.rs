@@ -10,6 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(Key::decode(bytes).is_none_or(|key| key.encode().as_bytes() == bytes));
     read_stably(bytes, control::encode_presence, control::decode_presence);
     read_stably(bytes, control::encode_acknowledged, control::decode_acknowledged);
+    read_stably(bytes, control::encode_comparison, control::decode_comparison);
     read_stably(bytes, |floors| control::encode_floors(floors), control::decode_floors);
     read_stably(bytes, control::encode_traffic, control::decode_traffic);
     // A number that is not one would differ from itself.

@@ -49,6 +49,8 @@ pub enum Work {
     Map,
     /// The same, and Flink keeps the stamp too.
     StampedMap,
+    /// The same, with a wrong `score` for one id in `every`. Flink SQL does not offer it.
+    FaultyMap { every: u64 },
     /// `id`, `key` and the key's running `count`, for each input. Flink SQL does not offer it.
     Count,
     /// `key`, `end` and `count`, for each window as it closes. Flink SQL adds `window_end`, and needs a slide that
@@ -186,6 +188,12 @@ impl EngineRig {
 
     /// Starts replicas, every job and a load of `rate` records a second, and returns once results flow.
     pub fn start(&mut self, replicas: usize, rate: u32) {
+        self.start_without_load(replicas);
+        self.rig.start_load(Self::PARTITIONS, rate);
+        self.rig.await_results_of("blue");
+    }
+
+    pub fn start_without_load(&mut self, replicas: usize) {
         (0..replicas).for_each(|_| self.rig.add_replica());
         for (&lane, &(engine, work)) in &self.lanes {
             let input = [("input", self.rig.input_of(lane))];
@@ -193,8 +201,6 @@ impl EngineRig {
             self.jobs.insert(lane, job);
         }
         self.jobs.values_mut().for_each(EngineJob::await_ready);
-        self.rig.start_load(Self::PARTITIONS, rate);
-        self.rig.await_results_of("blue");
     }
 
     pub fn job(&mut self, lane: &str) -> &mut EngineJob {
@@ -238,7 +244,7 @@ impl Work {
     fn described(self, engine: Engine) -> Job {
         match self {
             Work::Map => Job { judged_by_value: true, ..plain() },
-            Work::StampedMap => Job { judged_by_value: true, ..stamped() },
+            Work::StampedMap | Work::FaultyMap { .. } => Job { judged_by_value: true, ..stamped() },
             Work::Count => counting(),
             Work::Window { size_ms, slide_ms, grace_ms, .. } => {
                 let clock = if engine == Engine::Streams { Clock::PerPartition } else { Clock::Slowest };
@@ -251,6 +257,7 @@ impl Work {
         match self {
             Work::Map => vec!["work=map".into()],
             Work::StampedMap => vec!["work=stamped-map".into()],
+            Work::FaultyMap { every } => vec!["work=stamped-map".into(), format!("fault={every}")],
             Work::Count => vec!["work=count".into()],
             Work::Window { size_ms, slide_ms, grace_ms, repartition } => vec![
                 "work=window".into(),

@@ -25,6 +25,6 @@ pub mod wire;
 
 pub use laneswitch::testing::{Audit, Clock, Harmed, Job, Message, Work};
 pub use replica::{Replica, Reply};
-pub use rig::{Rig, counting, id_of, lane_of, plain, stamped, windowed};
+pub use rig::{Rig, counting, counts, id_of, lane_of, plain, stamped, windowed};
 pub use rustix::process::Signal;
 pub use wait::{eventually, until};

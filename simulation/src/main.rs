@@ -6,6 +6,7 @@
 //! | `model`, `quality`, `switching` | the very files that the product is built from |
 //! | `kafka`, `job`, `load` | what surrounds laneswitch |
 //! | `replica` | the product's roles, in steps between which anything can happen |
+//! | `comparer` | the comparison of a shadow run, and its check |
 //! | `scenario`, `faults`, `operator` | what the seed decides |
 //! | `run` | the storm, the healing, and the progress that must follow |
 //! | `checks` | the invariants, judged from what Kafka holds |
@@ -24,6 +25,7 @@ mod quality;
 mod switching;
 
 mod checks;
+mod comparer;
 mod faults;
 mod job;
 mod kafka;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crate::kafka::ControlRecord;
 use crate::model::{
-    HandOver, Hazard, Lane, Match, Plan, Range, ReplayRequest, Request, Reset, SkipRequest, Start, Variant, Wanted,
-    WarmUp,
+    HandOver, Hazard, Lane, Match, Plan, Range, ReplayRequest, Request, Reset, Rules, ShadowRequest, SkipRequest,
+    Start, Variant, Wanted, WarmUp,
 };
 use crate::replica::{self, Ask};
 use crate::run::Cast;
@@ -20,12 +20,14 @@ pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// `plan` is the latest in the log, which the replica may not have seen yet.
 pub fn act(world: &mut World, cast: &mut Cast, plan: &Plan) {
-    if cast.replicas.is_empty() {
+    // A shadow run needs some seconds to show anything.
+    if cast.replicas.is_empty() || (plan.running_shadow().is_some() && !world.dice.one_in(6)) {
         return;
     }
     let (index, lane) = (world.dice.index(cast.replicas.len()), world.dice.index(cast.file.len()));
     let stateless = cast.scenario.kind == Kind::Stateless;
-    let ask = match (world.dice.within(0..=19), plan.unfinished()) {
+    let ask = match (world.dice.within(0..=20), plan.unfinished()) {
+        (0..=2, None) if plan.running_shadow().is_some() => Ask::EndShadow,
         (0..=2, Some(switch)) => Ask::Abort(switch.id.clone()),
         (3, _) => return reset(world, cast, lane),
         (4, _) => return redeclare(world, cast, plan, lane),
@@ -33,6 +35,11 @@ pub fn act(world: &mut World, cast: &mut Cast, plan: &Plan) {
         (7, _) if stateless && world.dice.one_in(3) => {
             Ask::Skip(SkipRequest { topic: None, range: recent_range(world), actor: String::new(), reason: None })
         }
+        (8 | 9, None) => Ask::Shadow(ShadowRequest {
+            lane: cast.file[lane].name.clone(),
+            rules: Rules::default(),
+            actor: String::new(),
+        }),
         _ => Ask::Switch(switch(world, &cast.file, plan)),
     };
     cast.replicas[index].ask(ask);
@@ -108,7 +115,7 @@ pub fn reset(world: &mut World, cast: &mut Cast, lane: usize) {
 /// Has the file claim stamps for an idle lane whose job copies them, or stop claiming them.
 fn redeclare(world: &mut World, cast: &mut Cast, plan: &Plan, index: usize) {
     let lane = &mut cast.file[index];
-    let idle = plan.lanes_in_use().all(|used| used.name != lane.name);
+    let idle = plan.lanes_needed().all(|used| used.name != lane.name);
     if idle && cast.jobs[index].habits.copies_stamps && !lane.has_state() {
         lane.results.matching = if lane.results.matching == Match::None { Match::Header } else { Match::None };
         say!(world, "operator", "declares `match: {:?}` for {}", lane.results.matching, lane.name);
@@ -118,5 +125,5 @@ fn redeclare(world: &mut World, cast: &mut Cast, plan: &Plan, index: usize) {
 
 /// The file as a replica can take it: a change to a lane in use is refused, and so put back.
 pub fn admissible(file: &[Lane], plan: &Plan) -> Vec<Lane> {
-    file.iter().map(|lane| plan.lanes_in_use().find(|used| used.name == lane.name).unwrap_or(lane).clone()).collect()
+    file.iter().map(|lane| plan.lanes_needed().find(|used| used.name == lane.name).unwrap_or(lane).clone()).collect()
 }

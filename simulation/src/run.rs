@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::checks::{self, Referee, Violation};
+use crate::comparer::Comparer;
 use crate::job::Job;
 use crate::kafka::{self, ControlRecord, Kafka, Metadata};
 use crate::load::Load;
@@ -40,6 +41,7 @@ pub struct Cast {
     pub starts: Vec<Time>,
     started: u32,
     load: Option<Load>,
+    comparer: Option<Comparer>,
 }
 
 struct Run<'a> {
@@ -79,7 +81,7 @@ impl<'a> Run<'a> {
         let first = Rc::new(planner::first(SOURCE, origins, SINK, file[0].clone(), marks));
         world.kafka.control.append(ControlRecord::Plan("1/first".into(), Some(first.clone())));
         let (load, starts) = (Some(Load::new(world, &scenario)), vec![DAWN; scenario.replicas]);
-        let cast = Cast { scenario, file, jobs, replicas: Vec::new(), starts, started: 0, load };
+        let cast = Cast { scenario, file, jobs, replicas: Vec::new(), starts, started: 0, load, comparer: None };
         Run { world, cast, referee: Referee::new(first) }
     }
 
@@ -204,6 +206,7 @@ impl<'a> Run<'a> {
                 world.kafka.groups[group].tick(world.now, cast.scenario.session_ms, partitions);
             }
             cast.come_and_go(world, self.referee.plan());
+            cast.compare(world, self.referee.plan());
         }
         let mut turns: Vec<_> = (0..=cast.jobs.len() + cast.replicas.len()).collect();
         world.dice.shuffle(&mut turns);
@@ -222,6 +225,17 @@ impl<'a> Run<'a> {
 }
 
 impl Cast {
+    fn compare(&mut self, world: &mut World, plan: &Plan) {
+        let Some((shadow, replica)) = plan.running_shadow().zip(self.replicas.first()) else { return };
+        let resumed = self.comparer.as_ref().is_some_and(|comparer| comparer.shadow.id == shadow.id);
+        self.comparer.take_if(|_| !resumed || world.dice.one_in(100));
+        self.comparer.get_or_insert_with(|| Comparer::new(world, shadow, resumed)).tick(
+            world,
+            &replica.host,
+            &self.jobs,
+        );
+    }
+
     /// Starts the replicas that are due, ends those that have handed over, and has one now and then read the file.
     fn come_and_go(&mut self, world: &mut World, plan: &Plan) {
         for _ in self.starts.extract_if(.., |at| *at <= world.now).collect::<Vec<_>>() {

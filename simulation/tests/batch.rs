@@ -23,6 +23,8 @@ fn the_first_seeds_keep_every_invariant_and_reach_every_variant_and_fault() {
         ("commits to a direct lane", 2),
         ("faults", 13),
         ("incidents", 3),
+        ("rounds with equal results", 4),
+        ("faults found", 4),
     ] {
         assert_eq!(counted(heading), kinds, "{heading}, in\n{report}");
     }

@@ -143,6 +143,10 @@ impl Caller {
         self.pipelines.as_ref().is_none_or(|scope| scope.contains(pipeline))
     }
 
+    pub fn sees_payloads(&self) -> bool {
+        self.role == Role::Operator
+    }
+
     pub fn sees_all(&self) -> bool {
         self.pipelines.is_none()
     }

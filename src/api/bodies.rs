@@ -79,6 +79,26 @@ pub struct ReplayBody {
     _hazard: Option<Hazard>,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = ShadowRequest, examples(json!({ "lane": "green", "ignore": ["/processed_at"] })))]
+pub struct ShadowBody {
+    /// The candidate, which must be idle.
+    pub lane: String,
+    /// Up to 64 JSON pointers to fields that may differ. `*` is any one step.
+    #[schema(max_items = 64)]
+    pub ignore: Option<Vec<String>>,
+    /// How far two numbers may lie apart. By default 0.
+    #[schema(minimum = 0)]
+    pub tolerance: Option<f64>,
+    /// With fewer results compared, the verdict is `inconclusive`. By default 1,000.
+    #[schema(minimum = 1)]
+    pub min_compared: Option<i64>,
+    /// The part of those compared that may be different, missing or extra. By default 0.
+    #[schema(minimum = 0, maximum = 1)]
+    pub max_fault_ratio: Option<f64>,
+}
+
 /// Either one `offset`, or `from_offset` and `to_offset`.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

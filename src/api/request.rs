@@ -1,4 +1,4 @@
-//! Reads a request for a switch, a replay, a skip or a reset from its headers and body.
+//! Reads a request for a switch, a shadow run, a replay, a skip or a reset from its headers and body.
 
 use std::time::Duration;
 
@@ -9,11 +9,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::bodies::{LimitsBody, Offsets, ReplayBody, ResetBody, SkipBody, SwitchBody};
+use super::bodies::{LimitsBody, Offsets, ReplayBody, ResetBody, ShadowBody, SkipBody, SwitchBody};
 use super::object::Object;
 use super::problem::Problem;
 use crate::config;
-use crate::model::{Idempotency, Limits, Quality, Range, ReplayRequest, Request, Reset, SkipRequest, Variant, Wanted};
+use crate::model::{
+    Idempotency, Limits, Quality, Range, Real, ReplayRequest, Request, Reset, Rules, ShadowRequest, SkipRequest,
+    Variant, Wanted,
+};
 use crate::switching::words;
 
 /// For each of a handshake, a request's head, and its body. The wait for a head starts when the last reply ends.
@@ -21,6 +24,7 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 pub const MAX_BODY_BYTES: usize = 16 << 10;
 /// It is serde_json that enforces it.
 const MAX_DEPTH: usize = 127;
+const MAX_IGNORED: usize = 64;
 const MAX_REASON_BYTES: usize = 1000;
 pub const MAX_KEY_BYTES: usize = 255;
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -94,6 +98,29 @@ pub fn replay(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<ReplayRe
         actor: actor.into(),
         idempotency,
     })
+}
+
+pub fn shadow(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<ShadowRequest, Problem> {
+    let ((body, _), usual): ((ShadowBody, _), _) = (read(headers, bytes, r#"{"lane": "green"}"#)?, Rules::default());
+    let rules = Rules {
+        ignore: body.ignore.unwrap_or(usual.ignore),
+        tolerance: body.tolerance.map_or(usual.tolerance, Real),
+        min_compared: body.min_compared.unwrap_or(usual.min_compared),
+        max_fault_ratio: body.max_fault_ratio.map_or(usual.max_fault_ratio, Real),
+    };
+    let wrong = match rules.ignore.iter().find(|pointer| !pointer.starts_with('/')) {
+        Some(pointer) => {
+            format!("{pointer:?} in `ignore` is not a JSON pointer. Start it with a slash, as in /processed_at")
+        }
+        None if rules.ignore.len() > MAX_IGNORED => {
+            format!("`ignore` has over {MAX_IGNORED} pointers. Use `*` for any one step")
+        }
+        None if rules.tolerance.0 < 0.0 => "`tolerance` must be 0 or more".into(),
+        None if rules.min_compared < 1 => "`min_compared` must be 1 or more".into(),
+        None if !(0.0..=1.0).contains(&rules.max_fault_ratio.0) => "`max_fault_ratio` must be from 0 to 1".into(),
+        None => return Ok(ShadowRequest { lane: body.lane, rules, actor: actor.into() }),
+    };
+    Err(Problem::invalid(wrong))
 }
 
 pub fn skip(actor: &str, headers: &HeaderMap, bytes: &[u8]) -> Result<SkipRequest, Problem> {

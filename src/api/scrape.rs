@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::views::{self, PipelineView};
-use crate::model::{Phase, Plan, Switch, SwitchState, Time};
+use crate::model::{Comparison, Phase, Plan, Switch, SwitchState, Time, Verdict};
 use crate::replica::Replica;
 use crate::sync;
 use crate::telemetry::Readings;
@@ -18,6 +18,7 @@ pub fn render(replica: &Replica) -> prometheus::Result<String> {
         let plan = board.plan().filter(|_| view.replicas > 0).map(|plan| &**plan);
         read_status(&readings, &view, plan.is_some());
         read_switches(&readings, &view, plan);
+        read_shadow(&readings, name, plan, board.comparison());
         shown.insert(name.clone(), view.lanes.into_keys().collect());
     }
     replica.metrics.render(shown, &readings)
@@ -34,6 +35,20 @@ fn read_status(readings: &Readings, view: &PipelineView, current: bool) {
         readings.in_flight.with_label_values(&[name, lane]).set(view.in_flight as f64);
         readings.share.with_label_values(&[name, lane]).set(share);
         readings.stalled.with_label_values(&[name, lane]).set(f64::from(view.stalled));
+    }
+}
+
+fn read_shadow(readings: &Readings, name: &str, plan: Option<&Plan>, found: Option<&Comparison>) {
+    let (running, nothing) = (plan.and_then(Plan::running_shadow), Comparison::default());
+    let found = running.and(found).unwrap_or(&nothing);
+    for (outcome, count) in
+        [("equal", found.equal), ("different", found.different), ("missing", found.missing), ("extra", found.extra)]
+    {
+        readings.shadow_results.with_label_values(&[name, outcome]).set(count as f64);
+    }
+    for verdict in Verdict::ALL {
+        let current = running.is_some_and(|shadow| found.verdict(&shadow.rules) == verdict);
+        readings.shadow_verdict.with_label_values(&[name, verdict.name()]).set(f64::from(current));
     }
 }
 

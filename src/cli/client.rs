@@ -81,14 +81,25 @@ impl Client {
 
     /// `path` goes after `/v1/pipelines`.
     pub fn get(&self, path: &str) -> anyhow::Result<Value> {
-        self.call(Request::get(format!("{}/v1/pipelines{path}", self.url)), String::new())
+        self.call(Request::get(self.place(path)), String::new())
     }
 
     pub fn post(&self, path: &str, body: &Value, idempotency_key: Option<&str>) -> anyhow::Result<Value> {
-        let request =
-            Request::post(format!("{}/v1/pipelines{path}", self.url)).header("Content-Type", "application/json");
+        let request = Request::post(self.place(path)).header("Content-Type", "application/json");
         let request = idempotency_key.into_iter().fold(request, |request, key| request.header("Idempotency-Key", key));
         self.call(request, body.to_string())
+    }
+
+    pub fn put(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
+        self.call(Request::put(self.place(path)).header("Content-Type", "application/json"), body.to_string())
+    }
+
+    pub fn delete(&self, path: &str) -> anyhow::Result<Value> {
+        self.call(Request::delete(self.place(path)), String::new())
+    }
+
+    fn place(&self, path: &str) -> String {
+        format!("{}/v1/pipelines{path}", self.url)
     }
 
     fn call(&self, request: ureq::http::request::Builder, body: String) -> anyhow::Result<Value> {

@@ -1,4 +1,4 @@
-//! Follows a switch or a replay to its outcome, showing what it waits for.
+//! Follows a switch, a replay or a shadow run to its outcome, showing what it waits for.
 
 use std::time::{Duration, Instant};
 
@@ -27,8 +27,18 @@ pub struct Waiting {
 /// A kind of thing that runs for a while, and how it reads.
 pub struct Subject {
     pub route: &'static str,
+    /// What follows the route in the path of the one with this id.
+    pub path: fn(&str) -> String,
+    pub goes_on: fn(&Value) -> bool,
     pub progress: fn(&Value) -> String,
     pub describe: fn(&Value),
+}
+
+impl Subject {
+    /// For a kind that has a history, and ends by itself.
+    pub const fn listed(route: &'static str, progress: fn(&Value) -> String, describe: fn(&Value)) -> Self {
+        Subject { route, path: |id| format!("/{id}"), goes_on: |reply| reply["state"] == "running", progress, describe }
+    }
 }
 
 /// The options of a command that starts something.
@@ -73,7 +83,7 @@ impl Waiting {
     }
 }
 
-/// Gives it once it is no longer running.
+/// Gives it once it has an outcome.
 pub fn follow(
     subject: &Subject,
     client: &Client,
@@ -85,16 +95,19 @@ pub fn follow(
     let spinner =
         ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")?);
     let (mut answered, mut logged) = (Instant::now(), (Instant::now(), String::new()));
-    while reply["state"] == "running" {
+    while (subject.goes_on)(&reply) {
         anyhow::ensure!(!stop.wait(POLL), "interrupted");
-        match client.get(&format!("/{pipeline}/{}/{id}", subject.route)) {
+        match client.get(&format!("/{pipeline}/{}{}", subject.route, (subject.path)(&id))) {
+            Ok(latest) if latest["id"] != reply["id"] => {
+                anyhow::bail!("{id} has ended, and another has taken its place")
+            }
             Ok(latest) => (reply, answered) = (latest, Instant::now()),
             Err(_) if answered.elapsed() < OUTAGE => {}
             Err(error) => return Err(error.context(format!("lost sight of {id}, which goes on"))),
         }
         let line = terminal::plain(&(subject.progress)(&reply));
         let gist: String = line.split(' ').take(4).flat_map(str::chars).filter(char::is_ascii_alphabetic).collect();
-        if spinner.is_hidden() && reply["state"] == "running" && (gist != logged.1 || logged.0.elapsed() >= REPEAT) {
+        if spinner.is_hidden() && (subject.goes_on)(&reply) && (gist != logged.1 || logged.0.elapsed() >= REPEAT) {
             terminal::complain(&line);
             logged = (Instant::now(), gist);
         }

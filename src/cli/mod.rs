@@ -13,6 +13,7 @@ mod plan;
 mod replay;
 mod reset;
 mod run;
+mod shadow;
 mod skip;
 mod status;
 mod switch;
@@ -48,6 +49,8 @@ enum Command {
     Status(status::Args),
     /// Show what a switch would do, beside every other variant, and change nothing
     Plan(plan::Args),
+    /// Compare a candidate lane's results with the serving lane's, on live input
+    Shadow(shadow::Args),
     /// Move a pipeline's stream to another lane
     Switch(switch::Args),
     /// Call off a switch that has not yet committed
@@ -83,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::Acls(args) => acls::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Plan(args) => plan::run(&args),
+        Command::Shadow(args) => shadow::run(&args),
         Command::Switch(args) => switch::run(&args),
         Command::Abort(args) => abort::run(&args),
         Command::Replay(args) => replay::run(&args),

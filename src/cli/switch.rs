@@ -75,7 +75,7 @@ fn limits(text: &str) -> Result<Value, String> {
     Ok(limits.into())
 }
 
-pub const SWITCH: Subject = Subject { route: "switches", progress, describe };
+pub const SWITCH: Subject = Subject::listed("switches", progress, describe);
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     args.asking.ask(&SWITCH, &args.pipeline, &args.request)

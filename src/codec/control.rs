@@ -4,15 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::CodecError;
 use super::avro::Format;
-use crate::model::{Acknowledged, Floor, Plan, Presence, Profiles, Sequence, Traffic};
+use crate::model::{Acknowledged, Comparison, Floor, Plan, Presence, Profiles, Sequence, Traffic};
 
 static PLAN: Format = Format::new(&[
     include_str!("schemas/plan.v1.avsc"),
     include_str!("schemas/plan.v2.avsc"),
     include_str!("schemas/plan.v3.avsc"),
     include_str!("schemas/plan.v4.avsc"),
+    include_str!("schemas/plan.v5.avsc"),
 ]);
 static ACKNOWLEDGED: Format = Format::new(&[include_str!("schemas/acknowledged.v1.avsc")]);
+static COMPARISON: Format = Format::new(&[include_str!("schemas/comparison.v1.avsc")]);
 static FLOORS: Format = Format::new(&[include_str!("schemas/floors.v1.avsc")]);
 static PROFILES: Format = Format::new(&[include_str!("schemas/profiles.v1.avsc")]);
 static TRAFFIC: Format = Format::new(&[include_str!("schemas/traffic.v1.avsc")]);
@@ -34,6 +36,9 @@ pub enum Key<'a> {
     Acknowledged {
         pipeline: &'a str,
     },
+    Comparison {
+        pipeline: &'a str,
+    },
     Floors {
         pipeline: &'a str,
     },
@@ -52,6 +57,7 @@ impl<'a> Key<'a> {
             Key::Plan { pipeline, sequence, proposal } => format!("{pipeline}/plan/{sequence}/{proposal}"),
             Key::Presence { pipeline, replica } => format!("{pipeline}/presence/{replica}"),
             Key::Acknowledged { pipeline } => format!("{pipeline}/acknowledged"),
+            Key::Comparison { pipeline } => format!("{pipeline}/comparison"),
             Key::Floors { pipeline } => format!("{pipeline}/floors"),
             Key::Profiles { pipeline } => format!("{pipeline}/profiles"),
             Key::Traffic { pipeline, replica } => format!("{pipeline}/traffic/{replica}"),
@@ -68,6 +74,7 @@ impl<'a> Key<'a> {
             }
             [pipeline, "presence", replica] => Some(Key::Presence { pipeline, replica }),
             [pipeline, "acknowledged"] => Some(Key::Acknowledged { pipeline }),
+            [pipeline, "comparison"] => Some(Key::Comparison { pipeline }),
             [pipeline, "floors"] => Some(Key::Floors { pipeline }),
             [pipeline, "profiles"] => Some(Key::Profiles { pipeline }),
             [pipeline, "traffic", replica] => Some(Key::Traffic { pipeline, replica }),
@@ -103,6 +110,14 @@ pub fn encode_acknowledged(acknowledged: &Acknowledged) -> Result<Vec<u8>, Codec
 
 pub fn decode_acknowledged(bytes: &[u8]) -> Result<Acknowledged, CodecError> {
     ACKNOWLEDGED.decode(bytes)
+}
+
+pub fn encode_comparison(comparison: &Comparison) -> Result<Vec<u8>, CodecError> {
+    COMPARISON.encode(comparison)
+}
+
+pub fn decode_comparison(bytes: &[u8]) -> Result<Comparison, CodecError> {
+    COMPARISON.decode(bytes)
 }
 
 pub fn encode_floors(floors: &[Floor]) -> Result<Vec<u8>, CodecError> {

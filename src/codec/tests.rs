@@ -201,6 +201,45 @@ fn version_4_of_the_plan_opens_whole() {
 }
 
 #[test]
+fn version_5_of_the_plan_opens_whole() {
+    let (mut plan, at) = (stateful_plan(), Time(1_700_000_000_000));
+    let rules =
+        Rules { ignore: vec!["/at".into()], tolerance: Real(0.5), min_compared: 10, max_fault_ratio: Real(0.01) };
+    plan.shadow = Some(Shadow {
+        id: "h".into(),
+        actor: "ci".into(),
+        requested_at: at,
+        since: Sequence(3),
+        candidate: plan.serving.clone(),
+        against: Lane::sample("red", Match::Header),
+        against_start: vec![LaneOffset(4), LaneOffset(6)],
+        rules,
+        end: Some(ShadowEnd { at, why: "a cause".into(), since: Sequence(4), confirmed: true }),
+    });
+    assert_golden("plan.v5.bin", plan, control::encode_plan, control::decode_plan);
+}
+
+#[test]
+fn version_1_of_the_comparison_opens_whole() {
+    let [equal, undecided, unplaced, one_in] = [900, 3, 2, 4];
+    let mut found = Comparison {
+        epoch: Epoch(2),
+        leg: 1,
+        judging: true,
+        equal,
+        undecided,
+        unplaced,
+        one_in,
+        ..Comparison::default()
+    };
+    let shown = || Some(Shown { partition: 1, offset: 7, key: None, value: Some("{}".into()) });
+    found.add_fault([true, true], vec!["/score".into()], || [shown(), shown()]);
+    found.add_fault([true, false], Vec::new(), || [shown(), None]);
+    found.candidate_latency.add(Time(0), Time(2));
+    assert_golden("comparison.v1.bin", found, control::encode_comparison, control::decode_comparison);
+}
+
+#[test]
 fn version_1_of_the_profiles_opens_whole() {
     let [signal_ms, commit_ms, first_ms] = [3.0, 9.5, 250.0].map(|ms| Samples::from_iter([ms, ms * 2.0]));
     let capacity = Capacity { at_least: 480.0, at_most: Some(520.0) };
@@ -243,6 +282,7 @@ fn version_1_of_the_control_keys_opens_whole() {
         (plan, "orders/plan/7/a1"),
         (presence, "orders/presence/b2"),
         (control::Key::Acknowledged { pipeline: "orders" }, "orders/acknowledged"),
+        (control::Key::Comparison { pipeline: "orders" }, "orders/comparison"),
         (floors, "orders/floors"),
         (control::Key::Profiles { pipeline: "orders" }, "orders/profiles"),
         (traffic, "orders/traffic/b2"),
@@ -253,7 +293,7 @@ fn version_1_of_the_control_keys_opens_whole() {
 
 #[test]
 fn a_newer_version_and_foreign_metadata_are_named() {
-    assert!(matches!(control::decode_plan(&[5, 0, 0]), Err(CodecError::UnknownVersion(5))));
+    assert!(matches!(control::decode_plan(&[6, 0, 0]), Err(CodecError::UnknownVersion(6))));
     assert!(metadata::decode_feed(b"\0\xff").unwrap_err().to_string().contains("another program"));
 }
 

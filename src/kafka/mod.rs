@@ -57,6 +57,9 @@ const SOCKET_TIMEOUT: (&str, &str) = ("socket.timeout.ms", "10000");
 pub enum KafkaError {
     #[error("cannot {action}: {cause}{}", if_denied(cause))]
     Failed { action: String, cause: String },
+    /// Some record is neither in the log nor refused.
+    #[error("cannot write: {0}{denied}", denied = if_denied(.0))]
+    Unflushed(String),
     #[error("topic {0} does not exist")]
     NoTopic(String),
     #[error("the offsets of group {0} are held by an open transaction, until it ends or times out")]

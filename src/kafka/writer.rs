@@ -179,10 +179,9 @@ impl Writer {
         match lock(&self.producer().context().reports).failure.clone() {
             Some(failure) => Err(self.unwritten(failure)),
             None if code == RDKafkaErrorCode::NoError => Ok(()),
-            None => Err(KafkaError::failed(
-                "write",
-                self.producer().context().log.last_failure().unwrap_or(code.to_string()),
-            )),
+            None => {
+                Err(KafkaError::Unflushed(self.producer().context().log.last_failure().unwrap_or(code.to_string())))
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod acknowledged;
 mod attempt;
+mod comparison;
 mod lane;
 mod measured;
 mod plan;
@@ -11,6 +12,7 @@ mod presence;
 mod profile;
 mod progress;
 mod replay;
+mod shadow;
 mod skip;
 mod stamp;
 mod state;
@@ -22,6 +24,7 @@ pub mod waits;
 
 pub use acknowledged::Acknowledged;
 pub use attempt::{Attempt, Stage, Terms};
+pub use comparison::{Comparison, FieldCount, Latencies, Sample, Shown, Verdict};
 pub use lane::{Breaches, Delivery, Lane, MAX_LANES, Match, PerInput, Results};
 pub use measured::Measured;
 pub use plan::{Feed, Feeding, HISTORY_KEPT, Identity, Leaving, Overlap, Pass, Plan, Seal, Sink, Source, Tenure};
@@ -34,6 +37,7 @@ pub use replay::{
     Floor, MAX_HAND_OVERS, MAX_REQUESTED_REPLAYS, Pace, Range, Replay, ReplayReport, ReplayRequest, Replayed, Span,
     Stretch, Wanted,
 };
+pub use shadow::{Matching, Real, Rules, Shadow, ShadowEnd, ShadowRequest};
 pub use skip::{MAX_SKIPS, Skip, SkipRequest, Skipped};
 pub use stamp::{Stamp, StampKind};
 pub use state::{Aggregate, Ledger, Windows};

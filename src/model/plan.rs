@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Attempt, Epoch, Floor, HandOver, Lane, LaneOffset, Ledger, MAX_LANES, Phase, Range, Replay, ReplayReport, Sequence,
-    Skip, Skipped, SourceOffset, Stage, Start, Stop, Stretch, Switch, Time, WarmUp,
+    Shadow, ShadowEnd, Skip, Skipped, SourceOffset, Stage, Start, Stop, Stretch, Switch, Time, WarmUp,
 };
 
 pub const HISTORY_KEPT: usize = 100;
@@ -46,6 +46,9 @@ pub struct Plan {
     /// For the lanes that were last reset, latest first.
     #[serde(default)]
     pub resets: Vec<LaneReset>,
+    /// The latest shadow run. It begins only while the serving lane is the only one in use, and a switch ends it.
+    #[serde(default)]
+    pub shadow: Option<Shadow>,
 }
 
 /// The plan with which a lane was last reset.
@@ -256,7 +259,15 @@ impl Plan {
         Some(Stretch { topic: earlier.lane.output.clone(), epoch: *epoch, ranges: Range::between(from, end) })
     }
 
+    /// Those that are fed, or whose results are passing or due.
     pub fn lanes_in_use(&self) -> impl Iterator<Item = &Lane> {
+        let shadow = self.shadow.iter().filter(|shadow| shadow.end.is_none() || shadow.is_stopping());
+        let candidate = shadow.map(|shadow| &shadow.candidate.lane);
+        self.lanes_needed().chain(candidate.filter(|lane| self.lanes_needed().all(|needed| needed.name != lane.name)))
+    }
+
+    /// The same without a shadow run's candidate, which may be changed or removed at the cost of its run.
+    pub fn lanes_needed(&self) -> impl Iterator<Item = &Lane> {
         let mut lanes: Vec<&Lane> = Vec::new();
         for tenure in self.tenures().chain(self.attempt.iter().map(|attempt| &attempt.new)) {
             if lanes.iter().all(|lane| lane.name != tenure.lane.name) {
@@ -264,6 +275,23 @@ impl Plan {
             }
         }
         lanes.into_iter()
+    }
+
+    pub fn running_shadow(&self) -> Option<&Shadow> {
+        self.shadow.as_ref().filter(|shadow| shadow.end.is_none())
+    }
+
+    /// Stops the feeding of a shadow run's candidate, if there is one. `why` follows "it ended because".
+    pub fn end_shadow(&mut self, at: Time, why: &str) {
+        if let Some(shadow) = self.shadow.as_mut().filter(|shadow| shadow.end.is_none()) {
+            shadow.end = Some(ShadowEnd { at, why: why.into(), since: self.sequence, confirmed: false });
+        }
+    }
+
+    /// The lane that is being tried beside the serving one, and that the stream can do without.
+    pub fn newcomer(&self) -> Option<&Tenure> {
+        let attempt = self.attempt.as_ref().filter(|attempt| attempt.stage != Stage::Commit);
+        attempt.map(|attempt| &attempt.new).or(self.running_shadow().map(|shadow| &shadow.candidate))
     }
 
     pub fn ledger(&self, lane: &str) -> Option<&Ledger> {
@@ -322,6 +350,7 @@ impl Plan {
         let closing = self.leaving.iter().filter(|leaving| leaving.is_fed());
         let mut feeds = vec![feed(&self.serving, Feeding::Live)];
         feeds.extend(closing.map(|leaving| feed(&leaving.tenure, Feeding::Shadow)));
+        feeds.extend(self.running_shadow().map(|shadow| feed(&shadow.candidate, Feeding::Shadow)));
         let Some(attempt) = &self.attempt else { return feeds };
         // An aggregate that ran ahead would have taken in inputs whose results nobody delivers.
         let may_overtake = attempt.variant.stop == Stop::Immediate && attempt.new.lane.aggregate.is_none();

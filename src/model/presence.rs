@@ -12,7 +12,7 @@ pub struct Presence {
     /// Acknowledgements for the partitions that it owns. They only repeat what is committed.
     pub feeds: Vec<FeedAck>,
     pub gates: Vec<GateState>,
-    /// Why it cannot feed an attempt's new lane.
+    /// Why it cannot feed a lane that is being tried.
     pub cannot_feed: Option<Note>,
     /// Why it cannot read for a replay.
     pub cannot_replay: Option<String>,

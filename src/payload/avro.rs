@@ -13,18 +13,27 @@ const MS_PER_DAY: i64 = 86_400_000;
 
 pub fn find(layout: &Layout, datum: &[u8], steps: &[Step]) -> Result<i64, Fault> {
     let visits_left = datum.len().saturating_mul(VISITS_PER_BYTE).saturating_add(SPARE_VISITS);
-    let mut cursor = Cursor { layout, rest: datum, visits_left };
+    let mut cursor = Cursor::new(layout, datum, visits_left);
     let field = steps.iter().try_fold(layout.root, |outer, step| cursor.enter(outer, step))?;
     cursor.time(field)
 }
 
-struct Cursor<'a> {
+pub struct Cursor<'a> {
     layout: &'a Layout,
     rest: &'a [u8],
     visits_left: usize,
 }
 
 impl<'a> Cursor<'a> {
+    /// It gives up after visiting this many values.
+    pub fn new(layout: &'a Layout, datum: &'a [u8], visits: usize) -> Self {
+        Cursor { layout, rest: datum, visits_left: visits }
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.rest.is_empty()
+    }
+
     /// Moves to the part of a value that `step` names, and gives that part's type.
     fn enter(&mut self, outer: TypeId, step: &Step) -> Result<TypeId, Fault> {
         let inner = match *self.visit(outer)? {
@@ -61,7 +70,9 @@ impl<'a> Cursor<'a> {
         }
         match *self.visit(id)? {
             Type::Null | Type::Union(_) => Ok(()),
-            Type::Number(_) => self.long().map(drop),
+            Type::Number(_) | Type::Enum(_) => self.long().map(drop),
+            Type::Boolean => self.take(1).map(drop),
+            Type::Float => self.take(4).map(drop),
             Type::Double => self.take(8).map(drop),
             Type::Fixed(size) => self.take(size).map(drop),
             Type::Text | Type::Bytes => self.bytes().map(drop),
@@ -72,7 +83,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The type of the value that starts here. For a union that is the branch written, so it never gives a union.
-    fn visit(&mut self, mut id: TypeId) -> Result<&'a Type, Fault> {
+    pub fn visit(&mut self, mut id: TypeId) -> Result<&'a Type, Fault> {
         self.visits_left = self.visits_left.checked_sub(1).ok_or(Fault::Intricate)?;
         while let Type::Union(branches) = self.layout.get(id) {
             id = *branches.get(self.size()?).ok_or(Fault::Damaged)?;
@@ -89,16 +100,8 @@ impl<'a> Cursor<'a> {
         wanted: impl Fn(&mut Self, u64) -> Result<bool, Fault>,
     ) -> Result<bool, Fault> {
         let mut index = 0;
-        loop {
-            let count = self.long()?;
-            if count == 0 {
-                return Ok(false);
-            }
-            // A block with a negative count also gives its size in bytes.
-            if count < 0 {
-                self.size()?;
-            }
-            for _ in 0..count.unsigned_abs() {
+        while let count @ 1.. = self.block()? {
+            for _ in 0..count {
                 if wanted(self, index)? {
                     return Ok(true);
                 }
@@ -106,10 +109,21 @@ impl<'a> Cursor<'a> {
                 index += 1;
             }
         }
+        Ok(false)
+    }
+
+    /// The number of items in the next block of an array or a map. The last has none.
+    pub fn block(&mut self) -> Result<u64, Fault> {
+        let count = self.long()?;
+        // A block with a negative count also gives its size in bytes.
+        if count < 0 {
+            self.size()?;
+        }
+        Ok(count.unsigned_abs())
     }
 
     /// Zig-zag, seven bits to a byte.
-    fn long(&mut self) -> Result<i64, Fault> {
+    pub fn long(&mut self) -> Result<i64, Fault> {
         let mut bits = 0u64;
         for shift in (0..64).step_by(7) {
             let byte = *self.rest.split_off_first().ok_or(Fault::Damaged)?;
@@ -121,16 +135,16 @@ impl<'a> Cursor<'a> {
         Err(Fault::Damaged)
     }
 
-    fn size(&mut self) -> Result<usize, Fault> {
+    pub fn size(&mut self) -> Result<usize, Fault> {
         self.long()?.try_into().map_err(|_| Fault::Damaged)
     }
 
-    fn bytes(&mut self) -> Result<&'a [u8], Fault> {
+    pub fn bytes(&mut self) -> Result<&'a [u8], Fault> {
         let size = self.size()?;
         self.take(size)
     }
 
-    fn take(&mut self, size: usize) -> Result<&'a [u8], Fault> {
+    pub fn take(&mut self, size: usize) -> Result<&'a [u8], Fault> {
         self.rest.split_off(..size).ok_or(Fault::Damaged)
     }
 }

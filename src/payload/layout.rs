@@ -1,4 +1,4 @@
-//! An Avro schema, cut down to what decides where the bytes lie.
+//! An Avro schema, cut down to what decides where the bytes lie and what they say.
 //!
 //! A full parser also judges defaults and the spelling of names, and so can refuse a schema that a registry accepted
 //! and a job writes with.
@@ -16,12 +16,15 @@ pub struct TypeId(usize);
 
 pub enum Type {
     Null,
-    /// An `int`, a `long` or an enum.
+    Boolean,
+    /// An `int` or a `long`.
     Number(Unit),
+    Enum(Vec<String>),
+    Float,
     Double,
     Text,
     Bytes,
-    /// So many bytes: a `boolean`, a `float` or a `fixed`.
+    /// So many bytes.
     Fixed(usize),
     Array(TypeId),
     Map(TypeId),
@@ -87,9 +90,9 @@ impl Builder {
         let kind = schema.as_str().or(schema["type"].as_str()).ok_or("a type is missing")?;
         let new = match kind {
             "null" => Type::Null,
-            "boolean" => Type::Fixed(1),
+            "boolean" => Type::Boolean,
             "int" | "long" => Type::Number(unit(kind, schema["logicalType"].as_str())),
-            "float" => Type::Fixed(4),
+            "float" => Type::Float,
             "double" => Type::Double,
             "string" => Type::Text,
             "bytes" => Type::Bytes,
@@ -111,7 +114,10 @@ impl Builder {
         let id = self.add(Type::Null);
         self.named.insert(name.clone(), id);
         self.types[id.0] = match kind {
-            "enum" => Type::Number(Unit::NotATime),
+            "enum" => {
+                let symbols = schema["symbols"].as_array().into_iter().flatten();
+                Type::Enum(symbols.map(|symbol| symbol.as_str().unwrap_or_default().into()).collect())
+            }
             "fixed" => {
                 let size = schema["size"].as_u64().and_then(|size| size.try_into().ok());
                 Type::Fixed(size.ok_or("a `fixed` lacks its size")?)

@@ -1,6 +1,8 @@
-//! Reads one time from a record's value, which is JSON, or Avro in Confluent's wire format.
+//! Reads one time from a record's value, or all of its fields. It is JSON, or Avro in Confluent's wire format.
 
 mod avro;
+mod avro_tree;
+mod fields;
 mod json;
 mod layout;
 mod pointer;
@@ -10,8 +12,10 @@ mod time;
 
 use std::sync::Arc;
 
+pub use fields::Fields;
 pub use layout::Layout;
 use pointer::Step;
+use serde_json::Value;
 
 /// Starts a value in Confluent's wire format, and never JSON. The schema's id follows in four bytes.
 const MAGIC: u8 = 0;
@@ -65,6 +69,19 @@ pub enum Schema {
 /// Where the schemas come from that values name.
 pub trait Schemas {
     fn schema(&self, id: u32) -> Result<Arc<Schema>, FieldError>;
+}
+
+/// A value's fields, unless it can only be taken as bytes. It fails only while the registry does.
+pub fn tree(value: &[u8], registry: Option<&dyn Schemas>) -> Result<Option<Value>, FieldError> {
+    let (&[MAGIC, a, b, c, d, ref body @ ..], Some(registry)) = (value, registry) else {
+        return Ok(serde_json::from_slice(value).ok());
+    };
+    match registry.schema(u32::from_be_bytes([a, b, c, d])).as_deref() {
+        Ok(Schema::Avro(layout)) => Ok(avro_tree::read(layout, body).ok()),
+        Ok(Schema::Json) => Ok(serde_json::from_slice(body).ok()),
+        Err(FieldError::Bad(_)) => Ok(None),
+        Err(unavailable) => Err(unavailable.clone()),
+    }
 }
 
 /// The place of a time in each record's value.

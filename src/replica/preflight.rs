@@ -69,7 +69,7 @@ pub(super) fn contradictions(settings: &PipelineSettings, plan: &Plan) -> Vec<Pr
             problems.push(Problem::new(settings.key(key), detail));
         }
     }
-    for lane in plan.lanes_in_use() {
+    for lane in plan.lanes_needed() {
         let (name, key) = (&lane.name, |key: &str| settings.key(&format!("lanes.{}{key}", lane.name)));
         let Some(given) = settings.lane(name) else {
             problems.push(Problem::new(
@@ -114,7 +114,7 @@ pub(super) fn pipeline(
     let mut uses: Vec<_> = [sink].into_iter().chain(dead_letters).collect();
     for lane in settings.lanes.iter().map(|settings| &settings.lane) {
         let in_use = |topic: &String| {
-            plan.is_some_and(|plan| plan.lanes_in_use().any(|l| [&l.input, &l.output].contains(&topic)))
+            plan.is_some_and(|plan| plan.lanes_needed().any(|l| [&l.input, &l.output].contains(&topic)))
         };
         let ends = [
             ("input", &lane.input, ("source", sources), plan.map(Plan::source_partitions)),

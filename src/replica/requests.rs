@@ -1,7 +1,9 @@
 //! Carries out requests. Any replica can, because a plan is changed by compare-and-set on the control topic.
 
+use std::time::{Duration, Instant};
+
 use super::Replica;
-use crate::model::{Plan, Range, ReplayRequest, Request, Reset, Skip, SkipRequest, SwitchState};
+use crate::model::{Plan, Range, ReplayRequest, Request, Reset, Shadow, ShadowRequest, Skip, SkipRequest, SwitchState};
 use crate::roles::{Answers, Shared};
 use crate::switching::board::Board;
 use crate::switching::planner::{self, Decision, Desk, Grant, Proposal, Refusal, Setback};
@@ -9,6 +11,8 @@ use crate::sync;
 
 /// A proposal loses only when another wins, so a few rounds are plenty.
 const ROUNDS: usize = 10;
+/// How long a request about a shadow run waits for the other replicas, which usually take milliseconds.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub enum RequestError {
@@ -69,6 +73,39 @@ impl Replica {
             tracing::warn!(pipeline, id, topic, partition, from, to, actor, "records set aside");
         }
         Ok(grant.id)
+    }
+
+    pub fn begin_shadow(&self, pipeline: &str, request: &ShadowRequest) -> Result<(), RequestError> {
+        let (id, shared, began) = (sync::unique(), self.current()?, Instant::now());
+        let grant = loop {
+            let board = shared.control.board(pipeline);
+            match self.grant(pipeline, |desk| planner::begin_shadow(desk, request, &id)) {
+                Err(RequestError::Refused(Refusal::Unavailable(_))) if began.elapsed() < PATIENCE => {
+                    shared.control.await_change(pipeline, &board, PATIENCE / 10);
+                }
+                outcome => break outcome?,
+            }
+        };
+        if grant.plan.is_some() {
+            tracing::info!(pipeline, id, lane = request.lane, "shadow run requested");
+        }
+        Ok(())
+    }
+
+    /// It usually returns with the lane idle, so that a reset can follow at once.
+    pub fn end_shadow(&self, pipeline: &str, actor: &str) -> Result<(), RequestError> {
+        let grant = self.grant(pipeline, |desk| planner::end_shadow(desk, actor))?;
+        if grant.plan.is_some() {
+            tracing::info!(pipeline, id = grant.id, "end of the shadow run requested");
+        }
+        let (control, began) = (self.shared().map_err(RequestError::Unsure)?.control, Instant::now());
+        let stopping = |board: &Board| board.plan().is_some_and(|plan| plan.shadow.iter().any(Shadow::is_stopping));
+        while let Some(board) =
+            Some(control.board(pipeline)).filter(|board| stopping(board) && began.elapsed() < PATIENCE)
+        {
+            control.await_change(pipeline, &board, PATIENCE / 10);
+        }
+        Ok(())
     }
 
     /// Gives the topic that was truncated, if one was.

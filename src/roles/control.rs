@@ -11,7 +11,7 @@ use crate::codec::control::{self as codec, Key};
 use crate::config::KafkaSettings;
 use crate::kafka::plain::{Message, Producer};
 use crate::kafka::{Cluster, Event, KafkaError, Reader, Record, Watermark};
-use crate::model::{Acknowledged, Floor, Plan, Presence, Profiles, Time, Traffic};
+use crate::model::{Acknowledged, Comparison, Floor, Plan, Presence, Profiles, Time, Traffic};
 use crate::switching::board::Board;
 use crate::sync::{self, Stop, lock};
 use crate::telemetry::timeline::Timeline;
@@ -113,30 +113,35 @@ impl Control {
 
     /// It does not wait, since the next presence makes up for a lost one.
     pub fn announce(&self, pipeline: &str, replica: &str, presence: &Presence) -> Result<(), ControlError> {
-        let value = Some(codec::encode_presence(presence)?);
-        Ok(self.producer()?.send(&self.topic, &message(&Key::Presence { pipeline, replica }.encode(), value))?)
+        self.store(Key::Presence { pipeline, replica }, codec::encode_presence(presence)?)
     }
 
     /// It does not wait either, since the floors before these stay true.
     pub fn store_floors(&self, pipeline: &str, floors: &[Floor]) -> Result<(), ControlError> {
-        let message = message(&Key::Floors { pipeline }.encode(), Some(codec::encode_floors(floors)?));
-        Ok(self.producer()?.send(&self.topic, &message)?)
+        self.store(Key::Floors { pipeline }, codec::encode_floors(floors)?)
     }
 
     pub fn store_acknowledged(&self, pipeline: &str, acknowledged: &Acknowledged) -> Result<(), ControlError> {
-        let message =
-            message(&Key::Acknowledged { pipeline }.encode(), Some(codec::encode_acknowledged(acknowledged)?));
-        Ok(self.producer()?.send(&self.topic, &message)?)
+        self.store(Key::Acknowledged { pipeline }, codec::encode_acknowledged(acknowledged)?)
+    }
+
+    /// Gives its size in bytes.
+    pub fn store_comparison(&self, pipeline: &str, found: &Comparison) -> Result<usize, ControlError> {
+        let value = codec::encode_comparison(found)?;
+        let bytes = value.len();
+        self.store(Key::Comparison { pipeline }, value).map(|()| bytes)
     }
 
     pub fn store_profiles(&self, pipeline: &str, profiles: &Profiles) -> Result<(), ControlError> {
-        let message = message(&Key::Profiles { pipeline }.encode(), Some(codec::encode_profiles(profiles)?));
-        Ok(self.producer()?.send(&self.topic, &message)?)
+        self.store(Key::Profiles { pipeline }, codec::encode_profiles(profiles)?)
     }
 
     pub fn report_traffic(&self, pipeline: &str, replica: &str, traffic: &Traffic) -> Result<(), ControlError> {
-        let message = message(&Key::Traffic { pipeline, replica }.encode(), Some(codec::encode_traffic(traffic)?));
-        Ok(self.producer()?.send(&self.topic, &message)?)
+        self.store(Key::Traffic { pipeline, replica }, codec::encode_traffic(traffic)?)
+    }
+
+    fn store(&self, key: Key, value: Vec<u8>) -> Result<(), ControlError> {
+        Ok(self.producer()?.send(&self.topic, &message(&key.encode(), Some(value)))?)
     }
 
     /// Removes a replica's records. Its presence goes last, since that is how a sweep finds them.
@@ -225,6 +230,10 @@ impl Following {
             (Key::Acknowledged { pipeline }, value) => match value.map(codec::decode_acknowledged).transpose() {
                 Ok(stored) => board(boards, pipeline).handle_acknowledged(stored.unwrap_or_default()),
                 Err(error) => ignore("the acknowledged commits", error),
+            },
+            (Key::Comparison { pipeline }, value) => match value.map(codec::decode_comparison).transpose() {
+                Ok(found) => board(boards, pipeline).handle_comparison(found.unwrap_or_default()),
+                Err(error) => ignore("a comparison", error),
             },
             (Key::Floors { pipeline }, value) => match value.map(codec::decode_floors).transpose() {
                 Ok(floors) => board(boards, pipeline).handle_floors(floors.unwrap_or_default()),

@@ -2,6 +2,8 @@
 
 mod announcer;
 mod answers;
+mod comparer;
+mod contents;
 pub mod control;
 mod coordinator;
 mod copier;
@@ -12,6 +14,7 @@ mod intermediary;
 mod job_watch;
 mod jobs;
 mod learning;
+mod leg;
 mod metering;
 mod nudging;
 mod outlet;

@@ -16,7 +16,7 @@ use super::{PRE, RoleError, job_watch};
 use crate::codec::metadata;
 use crate::config::LaneSettings;
 use crate::kafka::{Commit, Event, KafkaError, Reader, Watermark, Writer, Written};
-use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage};
+use crate::model::{Epoch, FeedState, LaneOffset, Note, Partition, Plan, Presence, SourceOffset, Stage, Tenure};
 use crate::switching::router::{self, Router};
 use crate::switching::{Change, at, words};
 use crate::sync::{self, lock};
@@ -47,7 +47,7 @@ pub struct Pre {
     fan_out: FanOut,
 }
 
-/// Failures to write to an attempt's new lane. They must not go on stopping the lane that serves.
+/// Failures to write to a lane that is being tried. They must not go on stopping the lane that serves.
 #[derive(Default)]
 pub struct Strikes {
     struck: Option<(Epoch, Instant)>,
@@ -202,13 +202,15 @@ impl Role for Pre {
         let (topic, poison) = match error {
             RoleError::Kafka(KafkaError::Unwritten { topic, .. }) => (topic, false),
             RoleError::Poison { topic, .. } => (topic, true),
+            // Nothing says which lane it was, and a shadow run has no deadline that would free the other.
+            RoleError::Kafka(KafkaError::Unflushed(_)) => {
+                let Some(shadow) = plan.running_shadow() else { return };
+                (&shadow.candidate.lane.input, false)
+            }
             _ => return,
         };
-        if let Some(attempt) = &plan.attempt
-            && attempt.stage != Stage::Commit
-            && *topic == attempt.new.lane.input
-        {
-            let (epoch, before) = (attempt.new.epoch, strikes.struck.replace((attempt.new.epoch, Instant::now())));
+        if let Some(&Tenure { epoch, .. }) = plan.newcomer().filter(|new| *topic == new.lane.input) {
+            let before = strikes.struck.replace((epoch, Instant::now()));
             if poison || before.is_some_and(|(struck, at)| struck == epoch && at.elapsed() < STRIKE_LASTS) {
                 strikes.given_up = Some(Note { epoch, text: error.to_string() });
             }
@@ -257,6 +259,7 @@ impl Pre {
     /// state before `Prepare`, and so has refused it by then unless it was reset.
     fn forget_lost_inputs(&mut self, pipeline: &Pipeline, plan: &Plan) {
         let new = plan.attempt.as_ref().filter(|attempt| attempt.stage == Stage::Prepare).map(|attempt| &attempt.new);
+        let new = new.or(plan.running_shadow().map(|shadow| &shadow.candidate));
         let Some(lane) = new.filter(|new| !new.lane.direct && self.router.fed_before(new)).map(|new| &new.lane) else {
             return;
         };

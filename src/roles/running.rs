@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use super::end_node::EndNode;
 use super::pipeline::{Pipeline, Shared};
 use super::pre::Pre;
-use super::{coordinator, eviction, job_watch, metering, nudging, profiling, worker};
+use super::{comparer, coordinator, eviction, job_watch, metering, nudging, profiling, worker};
 use crate::config::PipelineSettings;
 use crate::sync;
 
@@ -32,6 +32,7 @@ impl Running {
             spawn("nudging", nudging::run),
             spawn("eviction", eviction::run),
             spawn("metering", metering::run),
+            spawn("comparer", comparer::run),
             spawn("profiling", profiling::run),
         ];
         Running { pipeline, threads }

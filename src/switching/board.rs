@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::model::{
-    Acknowledged, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Profiles, Sequence, Time,
+    Acknowledged, Comparison, Epoch, FeedAck, Floor, GateState, Note, Partition, Plan, Presence, Profiles, Sequence,
+    Time,
 };
 
 /// A replica that has been silent for longer is taken to be gone.
@@ -30,6 +31,7 @@ pub struct Board {
     replicas: BTreeMap<String, Heard>,
     acknowledged: Acknowledged,
     floors: Arc<[Floor]>,
+    comparison: Arc<Comparison>,
     /// With the time at which they were heard.
     profiles: (Time, Arc<Profiles>),
 }
@@ -89,6 +91,19 @@ impl Board {
 
     pub fn floors(&self) -> &[Floor] {
         &self.floors
+    }
+
+    /// A replica that has been replaced may not know it yet, and must not undo what its successor has found.
+    pub fn handle_comparison(&mut self, found: Comparison) {
+        if (found.epoch, found.leg) >= (self.comparison.epoch, self.comparison.leg) {
+            self.comparison = Arc::new(found);
+        }
+    }
+
+    /// What the plan's shadow run has found, if it has stored anything.
+    pub fn comparison(&self) -> Option<&Comparison> {
+        let epoch = self.plan.as_ref()?.shadow.as_ref()?.candidate.epoch;
+        Some(&*self.comparison).filter(|found| found.epoch == epoch)
     }
 
     pub fn handle_profiles(&mut self, at: Time, profiles: Profiles) {

@@ -7,6 +7,7 @@ use crate::model::{Lane, Pace, Plan, Replay, Stage, Time};
 pub enum Role {
     Serving,
     Warming,
+    Shadow,
     Draining,
     Idle,
 }
@@ -22,12 +23,13 @@ pub struct LaneStatus {
 }
 
 impl Role {
-    pub const ALL: [Role; 4] = [Role::Serving, Role::Warming, Role::Draining, Role::Idle];
+    pub const ALL: [Role; 5] = [Role::Serving, Role::Warming, Role::Shadow, Role::Draining, Role::Idle];
 
     pub fn name(self) -> &'static str {
         match self {
             Role::Serving => "serving",
             Role::Warming => "warming",
+            Role::Shadow => "shadow",
             Role::Draining => "draining",
             Role::Idle => "idle",
         }
@@ -60,7 +62,7 @@ pub fn of_lane(lane: &Lane, board: &Board, now: Time) -> LaneStatus {
         unfed += replays.filter(|replay| replay.pace != Pace::Tally).filter_map(rest).sum::<i64>();
         in_flight += own.map_or(0, |own| own.in_flight);
         unfed += own.map_or(0, |own| own.behind);
-        unfed += if matches!(role, Role::Serving | Role::Warming) { ack.unread } else { 0 };
+        unfed += if matches!(role, Role::Serving | Role::Warming | Role::Shadow) { ack.unread } else { 0 };
     }
     LaneStatus { role, active, stalled: active && stall(board, now).is_some(), in_flight, backlog: in_flight + unfed }
 }
@@ -73,6 +75,7 @@ fn role(plan: &Plan, Lane { name, input, .. }: &Lane) -> Role {
         _ if serving => Role::Serving,
         _ if plan.is_open(name) => Role::Draining,
         (_, Some(Stage::Gather | Stage::Prepare | Stage::Overlap | Stage::Cut)) => Role::Warming,
+        _ if plan.running_shadow().is_some_and(|shadow| shadow.candidate.lane.name == *name) => Role::Shadow,
         _ if plan.hand_overs().any(|replay| replay.topic == *input) => Role::Draining,
         _ => Role::Idle,
     }

@@ -89,7 +89,9 @@ impl Survey {
                 note(&mut findings.problems, identity::record(&mut next, facts).map(|()| None))?;
             }
         }
-        findings.plan = (next != **plan).then(|| next.successor());
+        let mut next = next.successor();
+        note(&mut findings.problems, end_unsound_shadow(now, plan, &mut next, facts).map(|()| None))?;
+        findings.plan = (next != plan.successor()).then_some(next);
         Ok(findings)
     }
 
@@ -164,6 +166,21 @@ impl Strays {
 /// How many partitions, counting from the first, are known to have committed something.
 fn started<T>(known: i32, acks: &BTreeMap<Partition, T>) -> i32 {
     (known..).find(|partition| !acks.contains_key(partition)).unwrap_or(known)
+}
+
+/// A shadow run's offsets hold only for the topics and partitions that it began with.
+fn end_unsound_shadow(now: Time, plan: &Plan, next: &mut Plan, facts: &Facts) -> Flow<()> {
+    let Some(lane) = plan.running_shadow().map(|shadow| &shadow.candidate.lane) else { return Ok(()) };
+    if (next.source_partitions(), next.sink_partitions()) != (plan.source_partitions(), plan.sink_partitions()) {
+        next.end_shadow(now, "partitions were added");
+    }
+    let deleted = facts.partitions(&lane.input)? == 0 || facts.partitions(&lane.output)? == 0;
+    if deleted || identity::recreated(plan, lane, facts)?.is_some() {
+        next.end_shadow(now, &format!("a topic of {} was deleted", lane.name));
+        // Its state may have a hole now. With an input that differs from its ledger's, it must be reset.
+        next.ledgers.iter_mut().filter(|own| own.lane.name == lane.name).for_each(|own| own.lane.input.clear());
+    }
+    Ok(())
 }
 
 fn adopt_source_partitions(plan: &mut Plan, facts: &Facts) -> Flow<Option<String>> {

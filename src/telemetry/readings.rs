@@ -18,6 +18,8 @@ pub struct Readings {
     pub share: GaugeVec,
     pub stalled: GaugeVec,
     pub last_switch: GaugeVec,
+    pub shadow_results: GaugeVec,
+    pub shadow_verdict: GaugeVec,
 }
 
 impl Readings {
@@ -47,6 +49,16 @@ impl Readings {
                 "laneswitch_last_switch_timestamp_seconds",
                 &["pipeline", "lane", "event"],
                 "When a switch to a lane was last requested, completed or aborted; 0 if never",
+            )?,
+            shadow_results: gauge(
+                "laneswitch_shadow_results",
+                &["pipeline", "outcome"],
+                "What the running shadow run has compared",
+            )?,
+            shadow_verdict: gauge(
+                "laneswitch_shadow_verdict",
+                &["pipeline", "verdict"],
+                "1 for the verdict of the running shadow run",
             )?,
             registry,
         })

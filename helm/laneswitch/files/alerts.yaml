@@ -148,6 +148,17 @@ groups:
           description: It was called off or gave up, and no switch has completed since.
           runbook: docs/runbook.md#laneswitchswitchaborted
 
+      - alert: LaneswitchShadowFails
+        expr: |
+          max by (namespace, job, pipeline) (laneswitch_shadow_verdict{job!="", verdict="fail"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The shadow run of {{ $labels.pipeline }} fails
+          description: "`laneswitch shadow {{ $labels.pipeline }}` shows what differs. The sink is not affected."
+          runbook: docs/runbook.md#laneswitchshadowfails
+
       # A file and the secrets that it names may arrive at different times.
       - alert: LaneswitchConfigurationRefused
         expr: |

@@ -65,6 +65,19 @@ fn a_hazard_must_be_accepted_and_a_lost_reply_makes_no_second_switch() {
 }
 
 #[test]
+fn an_operator_sees_a_faulty_candidates_results_side_by_side_and_a_viewer_gets_none() {
+    let mut rig = running_pipeline();
+    rig.jobs.get_mut("green").unwrap().faulty = true;
+    rig.start_job("green");
+    play("shadow.js", &rig, OPERATOR);
+    assert_ne!(rig.shadow_report()["samples"], json!([]));
+    rig.replicas[0].token = Some(VIEWER.into());
+    let report = rig.shadow_report();
+    assert_eq!((&report["verdict"], &report["samples"]), (&json!("fail"), &json!([])));
+    rig.request_shadow(&json!({ "lane": "green" })).expect_problem(403, "is a viewer");
+}
+
+#[test]
 fn the_page_has_a_strict_policy_and_is_not_sent_twice() {
     let mut rig = Rig::new(1, stamped(), stamped());
     rig.add_replica();

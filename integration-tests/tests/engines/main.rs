@@ -4,6 +4,7 @@
 mod aggregates;
 mod maps;
 mod restores;
+mod shadows;
 mod windows;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

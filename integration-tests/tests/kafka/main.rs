@@ -27,6 +27,7 @@ mod replicas;
 mod resets;
 mod retention;
 mod schema;
+mod shadows;
 mod traffic;
 mod valgrind;
 mod variants;

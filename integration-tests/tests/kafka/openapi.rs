@@ -16,6 +16,8 @@ fn every_reply_fits_the_description_and_none_is_a_server_error() {
     rig.start(0);
 
     // Random ids name nothing, so the replies that have most to show need these.
+    assert_eq!(rig.request_shadow(&json!({ "lane": "red" })).status, 200);
+    rig.await_compared(1);
     rig.stop_job("blue");
     rig.await_status(|status| status["lanes"]["blue"]["in_flight"].as_i64() > Some(0));
     let lossy = rig.switch(json!({ "to": "green", "variant": "I", "accept": ["loss"] }));

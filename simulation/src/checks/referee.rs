@@ -101,6 +101,7 @@ fn describe(before: &Plan, plan: &Plan) -> String {
     let mut parts = vec![format!("{} serves", tenure(&plan.serving))];
     parts.extend(plan.leaving.iter().map(|old| format!("{} leaves up to {}", tenure(&old.tenure), offsets(&old.end))));
     parts.extend(plan.attempt.iter().map(|a| format!("{} to {} at {:?}", a.variant, tenure(&a.new), a.stage)));
+    parts.extend(plan.running_shadow().map(|shadow| format!("{} shadows", tenure(&shadow.candidate))));
     for replay in &plan.replays {
         let ranges = replay.ranges.iter().map(|range| format!("{}:{}..{}", range.partition, range.from, range.to));
         parts.push(format!("{:?} replay of {} {}", replay.pace, replay.topic, words::list(ranges)));

@@ -9,6 +9,7 @@ mod replayer;
 mod requests;
 mod worker;
 
+pub use answers::Inquiry;
 use coordinator::Coordinating;
 use end_node::EndNode;
 pub use host::Host;

@@ -6,7 +6,7 @@ use super::Host;
 use super::answers::{self, Inquiry};
 use crate::job::Job;
 use crate::kafka::Log;
-use crate::model::{ReplayRequest, Request, SkipRequest, Wanted};
+use crate::model::{ReplayRequest, Request, ShadowRequest, SkipRequest, Wanted};
 use crate::scenario::SOURCE;
 use crate::switching::facts::{Facts, Query};
 use crate::switching::planner::{self, Decision, Desk, Grant, Refusal, Setback};
@@ -17,6 +17,8 @@ pub enum Ask {
     Abort(String),
     Replay(ReplayRequest),
     Skip(SkipRequest),
+    Shadow(ShadowRequest),
+    EndShadow,
 }
 
 pub struct Asking {
@@ -48,6 +50,8 @@ impl Asking {
                 Ask::Abort(id) => planner::abort(plan, id, "the operator", now).map_err(Setback::from),
                 Ask::Replay(request) => planner::replay(desk, request, id),
                 Ask::Skip(request) => planner::skip(desk, request, id),
+                Ask::Shadow(request) => planner::begin_shadow(desk, request, id),
+                Ask::EndShadow => planner::end_shadow(desk, "the operator"),
             };
             settled(decision)
         });
@@ -110,6 +114,8 @@ impl fmt::Display for Ask {
                 write!(f, "a replay of {range:?}")
             }
             Ask::Skip(SkipRequest { range, .. }) => write!(f, "a skip of {range:?}"),
+            Ask::Shadow(ShadowRequest { lane, .. }) => write!(f, "a shadow run of {lane}"),
+            Ask::EndShadow => f.write_str("the end of the shadow run"),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod pipelines;
 mod probes;
 mod records;
+mod shadow;
 mod switches;
 
 use std::collections::HashMap;
@@ -44,7 +45,7 @@ pub fn liveness() -> Router {
 }
 
 fn described() -> OpenApiRouter<Api> {
-    let parts = [probes::routes(), pipelines::routes(), switches::routes(), records::routes()];
+    let parts = [probes::routes(), pipelines::routes(), switches::routes(), shadow::routes(), records::routes()];
     let mut routes = parts.into_iter().fold(OpenApiRouter::with_openapi(openapi::frame()), OpenApiRouter::merge);
     openapi::complete(routes.get_openapi_mut());
     routes

@@ -32,10 +32,10 @@ export function now() {
 
 /**
  * @param {string[]} path
- * @param {{signal?: AbortSignal, query?: string, body?: object, key?: string, bearer?: string | null}} options
+ * @param {{signal?: AbortSignal, query?: string, method?: string, body?: object, key?: string, bearer?: string | null}} options
  * @returns {Promise<any>}
  */
-async function ask(path, { signal, query = "", body, key, bearer = token() }) {
+async function ask(path, { signal, query = "", body, method = body ? "POST" : "GET", key, bearer = token() }) {
   const headers = new Headers({ Accept: "application/json" });
   if (bearer) headers.set("Authorization", `Bearer ${bearer}`);
   if (body) headers.set("Content-Type", "application/json");
@@ -44,7 +44,7 @@ async function ask(path, { signal, query = "", body, key, bearer = token() }) {
   let response, text;
   try {
     response = await fetch(new URL(path.map(encodeURIComponent).join("/") + query, ROOT), {
-      method: body ? "POST" : "GET",
+      method,
       headers,
       body: body && JSON.stringify(body),
       cache: "no-store",
@@ -105,3 +105,12 @@ export const postSwitch = (pipeline, body, key) => ask(["pipelines", pipeline, "
 
 /** @type {(pipeline: string, id: string) => Promise<Switch>} */
 export const postAbort = (pipeline, id) => ask(["pipelines", pipeline, "switches", id, "abort"], { body: {} });
+
+/** @type {(pipeline: string, signal: AbortSignal) => Promise<Shadow>} */
+export const getShadow = (pipeline, signal) => ask(["pipelines", pipeline, "shadow"], { signal });
+
+/** @type {(pipeline: string, request: {lane: string, ignore: string[], tolerance: number}) => Promise<Shadow>} */
+export const putShadow = (pipeline, body) => ask(["pipelines", pipeline, "shadow"], { method: "PUT", body });
+
+/** @type {(pipeline: string) => Promise<Shadow>} */
+export const deleteShadow = (pipeline) => ask(["pipelines", pipeline, "shadow"], { method: "DELETE" });

@@ -51,8 +51,8 @@ export function diagram(pipeline, traffic) {
     );
   }
 
-  // Lanes can be fed the same records, and a warming one may be fed old ones.
-  const read = Math.max(0, ...lanes.map(({ role, inputs = 0 }) => (role === "warming" ? 0 : inputs)));
+  // Lanes can be fed the same records, and one that is being tried may be fed old ones.
+  const read = Math.max(0, ...lanes.map(({ role, inputs = 0 }) => (["warming", "shadow"].includes(role) ? 0 : inputs)));
   const written = lanes.reduce((sum, { results }) => sum + (results ?? 0), 0);
   const fed = wired.map(({ hue, role, inputs }) => ({
     hue,

@@ -7,11 +7,13 @@ import { historyTab } from "./history.js";
 import { liveTab } from "./live.js";
 import { badge, icon, notice, prose } from "./parts.js";
 import { href } from "./routes.js";
+import { shadowTab } from "./shadow.js";
 import { switchTab } from "./switch.js";
 import { health } from "./vocabulary.js";
 
 const TABS = [
   { id: undefined, label: "Status", make: liveTab },
+  { id: "shadow", label: "Shadow", make: shadowTab },
   { id: "switch", label: "Switch", make: switchTab },
   { id: "history", label: "History", make: historyTab },
 ];

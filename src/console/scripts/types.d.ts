@@ -119,6 +119,34 @@ interface Plan {
   alternatives: Alternative[];
 }
 
+type Latency = Record<"median" | "p99", number>;
+
+interface ShadowResult {
+  partition: number;
+  offset: number;
+  key: string | null;
+  value: string | null;
+}
+
+interface Shadow extends Record<"compared" | "equal" | "different" | "missing" | "extra" | "one_in", number> {
+  lane: string;
+  revision: string | null;
+  against: string;
+  against_revision: string | null;
+  state: string;
+  matching: string;
+  verdict: string;
+  waiting_for: string | null;
+  fields: { field: string; count: number }[];
+  samples: { kind: string; fields: string[]; serving: ShadowResult | null; candidate: ShadowResult | null }[];
+  latency_ms: Record<"serving" | "candidate", Latency | null>;
+  notes: string[];
+  ignore: string[];
+  tolerance: number;
+  actor: string;
+  requested_at: string;
+}
+
 type Measure = "inputs" | "results" | "latency_ms" | "backlog";
 
 interface Traffic {

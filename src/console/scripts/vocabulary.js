@@ -17,8 +17,16 @@ export const STATES = new Map([
 export const ROLES = new Map([
   ["serving", { tone: "good", icon: "play" }],
   ["warming", { tone: "busy", icon: "up" }],
+  ["shadow", { tone: "busy", icon: "dot" }],
   ["draining", { tone: "warn", icon: "down" }],
   ["idle", { tone: "plain", icon: "pause" }],
+]);
+
+/** @type {Map<string, Mark>} */
+export const VERDICTS = new Map([
+  ["inconclusive", { tone: "plain", icon: "progress" }],
+  ["pass", { tone: "good", icon: "check" }],
+  ["fail", { tone: "bad", icon: "cross" }],
 ]);
 
 export const HAZARDS = new Map([
@@ -98,7 +106,7 @@ export function health({ state, up, problems, switch: unfinished }) {
   return { word: "healthy", tone: "good", icon: "check", rank: 3 };
 }
 
-/** @param {Caller} caller why it may not switch or abort, if so. The API has the last word on any other role. */
+/** @param {Caller} caller why it may change nothing, if so. The API has the last word on any other role. */
 export function restriction({ name, role }) {
-  return role === "viewer" ? `${name} is a viewer. Switching and aborting take an operator's token.` : "";
+  return role === "viewer" ? `${name} is a viewer. Any change takes an operator's token.` : "";
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{END_MS, EVERYTHING, SPAN, WINDOW_V1, WINDOW_V2, sample};
 use crate::payload::layout::Layout;
-use crate::payload::{Fault, avro, pointer};
+use crate::payload::{Fault, avro, avro_tree, pointer};
 
 fn find(schema: &str, datum: &[u8], pointer: &str) -> Result<i64, Fault> {
     avro::find(&Layout::parse(schema, [SPAN]).unwrap(), datum, &pointer::steps(pointer))
@@ -20,6 +20,21 @@ fn after(first: serde_json::Value) -> String {
 fn both_versions_of_a_window_give_its_end() {
     assert_eq!(find(WINDOW_V1, &sample("window.v1"), "/end"), Ok(END_MS));
     assert_eq!(find(WINDOW_V2, &sample("window.v2"), "/end"), Ok(END_MS));
+}
+
+#[test]
+fn a_whole_datum_reads_as_the_json_that_it_stands_for() {
+    let read = |schema: &str, datum: &[u8]| avro_tree::read(&Layout::parse(schema, [SPAN]).unwrap(), datum);
+    let (datum, all) = (sample("everything"), read(EVERYTHING, &sample("everything")).unwrap());
+    let fields = ["nothing", "flag", "small", "ratio", "blob", "digest", "colour", "chain"].map(|field| &all[field]);
+    let chain = json!({ "next": { "next": null, "at": END_MS }, "at": i64::MAX });
+    assert_eq!(json!(fields), json!([null, true, i32::MIN, 0.5, "00ff", "010203", "GREEN", chain]));
+    assert_eq!((all["spans"].as_array().map(Vec::len), &all["marks"]["private"]), (Some(12), &json!("hunter2 ü")));
+    assert_eq!(read(EVERYTHING, &sample("everything.blocks")), Ok(all));
+    assert!((0..datum.len()).all(|length| read(EVERYTHING, &datum[..length]).is_err()));
+    assert_eq!(read(EVERYTHING, &[datum, vec![0]].concat()), Err(Fault::Damaged));
+    // An array that claims 2^34 nulls.
+    assert_eq!(read(r#"{"type": "array", "items": "null"}"#, b"\x80\x80\x80\x80\x80\x01"), Err(Fault::Intricate));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod cut;
 mod measure;
 mod overlap;
 mod prepare;
+mod shadowing;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -123,6 +124,9 @@ impl Coordinator {
 
     fn step(&mut self, scene: &Scene) -> Result<Step, Query> {
         self.vigil.keep(scene)?;
+        if let Some(next) = scene.tend_shadow() {
+            return Ok(Step::Publish(Box::new(next)));
+        }
         let outstanding = match halted(scene.tidy(&mut self.departures))? {
             Ok(Some(next)) => return Ok(Step::Publish(Box::new(next))),
             other => other.err(),

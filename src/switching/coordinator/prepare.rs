@@ -85,8 +85,10 @@ impl Try<'_> {
                 return Ok(self.abort(&why));
             }
         }
+        // A shadow run always leaves inputs behind, whose results would pass if the lane failed to stamp them.
+        let shadowed = scene.plan.shadow.as_ref().is_some_and(|shadow| shadow.candidate.lane.name == new.lane.name);
         // A lane that is still in use can only finish once the cut has stopped its feeding.
-        let fences_leftovers = !attempt.by_stamp && !attempt.reopens && !attempt.by_window();
+        let fences_leftovers = (!attempt.by_stamp || shadowed) && !attempt.reopens && !attempt.by_window();
         if fences_leftovers {
             memory.leftovers.cleared(scene.facts, &new.lane, &last_fed)?;
         }

@@ -8,6 +8,7 @@ mod outlook;
 mod replay;
 mod requirement;
 mod reset;
+mod shadow;
 mod skip;
 mod stateful;
 #[cfg(test)]
@@ -21,6 +22,7 @@ pub use excesses::Excesses;
 pub use outlook::{Outlook, may_overlap, too_slow};
 pub use replay::replay;
 pub use reset::reset;
+pub use shadow::{begin_shadow, end_shadow, find_shadow};
 pub use skip::skip;
 
 use super::continuity::Continuity;
@@ -94,6 +96,7 @@ pub fn first(source: &str, origins: Vec<SourceOffset>, sink: &str, lane: Lane, m
         skips: Vec::new(),
         identities: Vec::new(),
         resets: Vec::new(),
+        shadow: None,
     }
 }
 
@@ -120,7 +123,9 @@ impl<'a> Proposal<'a> {
         let (feeds, gates) = (board.feeds(now), board.gates(now));
         let heard = feeds.len() == plan.source.origins.len() && gates.len() == plan.serving.start.len();
         let mut resume = Vec::new();
-        if heard && plan.lanes_in_use().all(|lane| lane.name != new.name) {
+        // Until they show a shadow run, its first inputs would seem to have come from elsewhere.
+        let current = plan.shadow.iter().all(|shadow| feeds.values().all(|ack| ack.sequence >= shadow.since));
+        if heard && current && plan.lanes_needed().all(|lane| lane.name != new.name) {
             let acks: Vec<_> = feeds.into_values().collect();
             let continuity = Continuity { plan, lane: new, acks: &acks, gates: &gates, facts, now };
             situation.broken = continuity.resume()?.map(|offsets| resume = offsets).err();
@@ -224,6 +229,7 @@ impl<'a> Proposal<'a> {
         } else {
             switch.hazards = self.situation.hazards(variant);
             self.too_slow.iter().for_each(|why| switch.note(why));
+            next.end_shadow(*now, &format!("switch {id} to {} was asked for", to.name));
             next.seals.retain(|seal| seal.lane.name != to.name && seal.lane.output != to.output);
             begin(&mut next, to, variant, self.terms.clone());
         }

@@ -16,6 +16,11 @@ pub fn replay(Desk { plan, lanes, facts, now, .. }: Desk, request: &ReplayReques
         return Ok(grant);
     }
     let (ranges, loser) = wanted(plan, &request.wanted)?;
+    if plan.running_shadow().is_some() {
+        let why =
+            "a replay would give the serving lane results that the shadow run's candidate lacks. End that run first";
+        return Err(Refusal::Conflict(why.into()).into());
+    }
     if let Some(lane) = plan.lanes_in_use().find(|lane| lane.has_state()) {
         let why = format!("a replay feeds inputs a second time, which would falsify the state of {}", lane.name);
         return Err(Refusal::Invalid(why).into());

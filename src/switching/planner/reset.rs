@@ -38,7 +38,9 @@ fn require_idle(plan: &Plan, lane: &Lane) -> Result<(), Refusal> {
         Some(used) if used.name != lane.name => {
             format!("{} uses {} too. Give each lane its own topics", used.name, lane.input)
         }
-        Some(_) => format!("{} is in use. Switch away from it, or abort the switch to it", lane.name),
+        Some(_) => {
+            format!("{} is in use. Switch away from it, abort the switch to it, or end its shadow run", lane.name)
+        }
         None if plan.replays.iter().any(|replay| replay.epoch.is_some() && replay.topic == lane.input) => {
             format!("a replay is still reading {}. Ask again when it has ended", lane.input)
         }

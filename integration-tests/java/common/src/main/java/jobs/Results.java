@@ -4,10 +4,15 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Serializable;
 
-/** Writes results' values as JSON, each labelled with the lane that made it. */
-public record Results(String lane) implements Serializable {
+/** Writes results' values as JSON, each labelled with its lane. One score in {@code fault} is wrong, or none for 0. */
+public record Results(String lane, long fault) implements Serializable {
+    public Results(Arguments arguments) {
+        this(arguments.text("lane"), arguments.optional("fault").map(Long::parseLong).orElse(0L));
+    }
+
     public String scored(Event event) {
-        return labelled(object().put("id", event.id()).put("copy", 0).put("score", event.id() + 1));
+        boolean wrong = fault > 0 && event.id() % fault == 0;
+        return labelled(object().put("id", event.id()).put("copy", 0).put("score", wrong ? 0 : event.id() + 1));
     }
 
     public String counted(Event event, long count) {

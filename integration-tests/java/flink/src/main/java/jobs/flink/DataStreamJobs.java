@@ -37,7 +37,7 @@ public final class DataStreamJobs {
     public record Output(String key, String value) {}
 
     static JobClient submit(StreamExecutionEnvironment environment, Arguments arguments) throws Exception {
-        Results results = new Results(arguments.text("lane"));
+        Results results = new Results(arguments);
         switch (arguments.text("work")) {
             case "map" -> write(arguments, read(environment, arguments, WatermarkStrategy.noWatermarks())
                 .map(input -> new Output(input.key(), results.scored(input.last()))));

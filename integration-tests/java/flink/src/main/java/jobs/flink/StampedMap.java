@@ -26,7 +26,7 @@ public final class StampedMap {
 
     static void define(StreamExecutionEnvironment environment, Arguments arguments) {
         Topics topics = new Topics(arguments);
-        Results results = new Results(arguments.text("lane"));
+        Results results = new Results(arguments);
         environment.fromSource(topics.source(new Reader()), WatermarkStrategy.noWatermarks(), "input")
             .keyBy(Stamped::key)
             .map(in -> new Stamped(in.key(), results.scored(Event.parse(in.value())).getBytes(UTF_8), in.stamp()))

@@ -30,7 +30,7 @@ final class Topologies {
         }
         StreamsBuilder builder = new StreamsBuilder();
         var inputs = builder.stream(arguments.text("input"), Consumed.with(Serdes.String(), Serdes.ByteArray()));
-        Results results = new Results(arguments.text("lane"));
+        Results results = new Results(arguments);
         String output = arguments.text("output");
         switch (arguments.text("work")) {
             case "map", "stamped-map" -> map(inputs.repartition(byKey()), results, output);
