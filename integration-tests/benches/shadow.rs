@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use integration_tests::engine::{Engine, EngineRig, Work};
 use integration_tests::measure::{self, PARTITIONS};
 use integration_tests::report::Report;
-use integration_tests::{Job, Rig, counts, stamped, until};
+use integration_tests::{Rig, bare, counts, kafka, stamped, until};
 use laneswitch::testing::Load;
+// The bare copy is this program, and has laneswitch's allocator.
+use mimalloc as _;
 use serde_json::json;
 
 const RATE: u32 = 50_000;
@@ -20,8 +22,9 @@ const RESULTS: u64 = 1_000_000;
 const FAULT_EVERY: u64 = 10_000;
 
 fn main() {
+    bare::run_if_asked();
     if measure::is_wanted("rate") {
-        let title = format!("Two stamped jobs at {RATE} records/s in {PARTITIONS} partitions, exactly once");
+        let title = format!("Two bare copies as jobs, at {RATE} records/s in {PARTITIONS} partitions, exactly once");
         let columns = ["thousand results/s", "s to finish", "cores", "peak MiB"];
         let report = Report::new(title, &columns).repeat(|report| {
             report.add("a warm-up", &under_load(false));
@@ -37,10 +40,12 @@ fn main() {
 /// The rate of results that were compared, or else passed; the time from the load's end until all were; and the
 /// replica's CPU and memory.
 fn under_load(compares: bool) -> [f64; 4] {
-    let job = Job { commit_interval: Duration::from_millis(100), ..stamped() };
-    let mut rig = Rig::new(PARTITIONS, job.clone(), job);
+    let mut rig = Rig::new(PARTITIONS, stamped(), stamped());
     rig.add_replica();
-    rig.start_jobs();
+    let jobs = ["blue", "green"].map(|lane| {
+        let [group, input, output] = ["job", "in", "out"].map(|part| rig.named(&format!("{lane}.{part}")));
+        bare::Hop::new(&group, &input, &output).start()
+    });
     if compares {
         rig.shadow("green");
         rig.await_shadow(|report| report["judging"] == true);
@@ -52,7 +57,7 @@ fn under_load(compares: bool) -> [f64; 4] {
         true => rig.shadow_report()["compared"].as_f64().unwrap(),
         false => rig.replicas[0].metric("laneswitch_results_total", &["passed"]),
     };
-    let load = Load::start(integration_tests::kafka::connection(), &source, PARTITIONS, RATE).unwrap();
+    let load = Load::start(kafka::connection(), &source, PARTITIONS, RATE).unwrap();
     let [first, last] = [SETTLING, TIMED].map(|spell| {
         sleep(spell);
         (done(), measure::cpu_seconds(pid), Instant::now())
@@ -64,6 +69,7 @@ fn under_load(compares: bool) -> [f64; 4] {
         assert_eq!(counts(&rig.shadow_report()), [inputs as i64, 0, 0, 0]);
     }
     let figures = [(last.0 - first.0) / seconds / 1e3, finishing, (last.1 - first.1) / seconds, measure::peak_mib(pid)];
+    drop(jobs);
     rig.delete();
     figures
 }
