@@ -50,13 +50,9 @@ impl Comparer {
     }
 
     pub fn tick(&mut self, world: &mut World, host: &Host, jobs: &[Job]) {
-        let (shadow, once) = (&self.shadow, host.delivery == Delivery::ExactlyOnce);
         let inquiry = self.inquiry.get_or_insert_with(|| Inquiry::new(world, host));
-        let rounds = &mut self.pairing.rounds;
-        if inquiry
-            .pursue(world, jobs, |now, board, facts| rounds.look(now, board, shadow, once.then_some("pre"), facts))
-            .is_none()
-        {
+        let (rounds, shadow) = (&mut self.pairing.rounds, &self.shadow);
+        if inquiry.pursue(world, jobs, |now, board, facts| rounds.look(now, board, shadow, facts)).is_none() {
             return;
         }
         self.inquiry = None;

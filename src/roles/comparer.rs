@@ -5,12 +5,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::PRE;
 use super::answers::Answers;
 use super::leg::{Leg, LegError};
 use super::pacing::paced;
 use super::pipeline::Pipeline;
-use crate::model::{Comparison, Delivery, Shadow};
+use crate::model::{Comparison, Shadow};
 use crate::sync;
 
 const IDLE: Duration = Duration::from_millis(100);
@@ -59,11 +58,10 @@ fn compare(pipeline: &Pipeline, shadow: &Shadow) -> Result<(), LegError> {
 
 fn follow(pipeline: &Pipeline, shadow: &Shadow, leg: &mut Leg) -> Result<(), LegError> {
     let (control, name) = (&pipeline.shared.control, &pipeline.name);
-    let feeder = (pipeline.delivery == Delivery::ExactlyOnce).then(|| pipeline.group(PRE));
     let (mut answers, mut stored, mut due) = (Answers::new(&pipeline.shared), Comparison::default(), Instant::now());
     while running(pipeline).is_some_and(|now| now.id == shadow.id) {
         let (board, now) = (control.board(name), sync::now());
-        let trouble = answers.settle(|facts| leg.pairing.rounds.look(now, &board, shadow, feeder.as_deref(), facts));
+        let trouble = answers.settle(|facts| leg.pairing.rounds.look(now, &board, shadow, facts));
         let pause = board.plan().map_or(LOOK_EVERY, |plan| paced(LOOK_EVERY, plan));
         let unreadable = leg.read_for(pause)?;
         report(pipeline, trouble.or(unreadable));

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::wait::{Awaited, Wait};
-use crate::model::{Lane, LaneOffset, Plan, SourceOffset, Stamp, Time, Windows};
+use crate::model::{Lane, LaneOffset, Stamp, Time, Windows};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
@@ -170,17 +170,7 @@ impl Facts {
     }
 
     pub(super) fn committed_on(&self, lane: &Lane, topic: &str, partitions: i32) -> Flow<&[Option<LaneOffset>]> {
-        self.committed_by(&lane.group, topic, partitions)
-    }
-
-    /// How far PRE, whose group this is, has fed the source.
-    pub(super) fn fed(&self, group: &str, plan: &Plan) -> Flow<Vec<SourceOffset>> {
-        let committed = self.committed_by(group, &plan.source.topic, plan.source_partitions())?;
-        Ok(committed.iter().map(|offset| SourceOffset(offset.unwrap_or_default().0)).collect())
-    }
-
-    fn committed_by(&self, group: &str, topic: &str, partitions: i32) -> Flow<&[Option<LaneOffset>]> {
-        let query = Query::Committed { group: group.into(), topic: topic.into(), partitions };
+        let query = Query::Committed { group: lane.group.clone(), topic: topic.into(), partitions };
         self.get(query, |answer| match answer {
             Answer::Committed(offsets) => Some(offsets.as_slice()),
             _ => None,

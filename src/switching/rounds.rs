@@ -1,6 +1,6 @@
 //! Tells a comparison when a result's counterpart can no longer come.
 //!
-//! A *round* takes the ends of both lanes' outputs, and then how far the source has been fed: its *bound*. So its results
+//! A *round* takes the ends of both lanes' outputs, and then a *bound* on how far the source has been fed. So its results
 //! all come from inputs below that. A lane has *finished* the round once a fence has covered those inputs, and its
 //! output has been read to where that fence found it to end.
 
@@ -23,16 +23,17 @@ pub struct Rounds {
     /// Those that a lane has yet to finish, oldest first.
     open: VecDeque<Round>,
     next: i64,
-    /// The outputs' ends in the latest round, and when that was taken.
-    latest: Option<([Vec<LaneOffset>; 2], Time)>,
+    /// The outputs' ends in the latest round.
+    latest: Option<[Vec<LaneOffset>; 2]>,
     sides: [Side; 2],
 }
 
 struct Round {
     number: i64,
     ends: [Vec<LaneOffset>; 2],
-    /// It is read one look later, by when the offsets that were committed with those inputs can be seen too.
-    bound: Option<Vec<SourceOffset>>,
+    /// The ends of the lanes' inputs, and of the source, which were read after those.
+    inputs: [Vec<LaneOffset>; 2],
+    bound: Vec<SourceOffset>,
 }
 
 #[derive(Default)]
@@ -64,16 +65,8 @@ impl Rounds {
         Rounds { open: VecDeque::new(), next: 0, latest: None, sides }
     }
 
-    /// `feeder` is PRE's group, if its offsets commit with the inputs. Gives why Kafka held it up, if it did. On `Err`,
-    /// answer the query and look again with the same time and board.
-    pub fn look(
-        &mut self,
-        now: Time,
-        board: &Board,
-        shadow: &Shadow,
-        feeder: Option<&str>,
-        facts: &Facts,
-    ) -> Result<Option<String>, Query> {
+    /// Gives why Kafka held it up, if it did. On `Err`, answer the query and look again with the same time and board.
+    pub fn look(&mut self, now: Time, board: &Board, shadow: &Shadow, facts: &Facts) -> Result<Option<String>, Query> {
         let Some(plan) = board.plan() else { return Ok(None) };
         let acks: Vec<_> = board.feeds(now).into_values().filter(|ack| ack.sequence >= shadow.since).collect();
         let mut trouble = None;
@@ -89,27 +82,22 @@ impl Rounds {
         for (side, lane) in self.sides.iter_mut().zip(shadow.lanes()) {
             note(side.fence(now, plan, lane, &acks, facts))?;
         }
-        note(self.take(now, plan, shadow, feeder.filter(|_| !shadow.against.direct), facts))?;
+        note(self.take(plan, shadow, facts))?;
+        self.open.iter_mut().for_each(|round| round.tighten(shadow, &acks));
         Ok(trouble)
     }
 
-    fn take(&mut self, now: Time, plan: &Plan, shadow: &Shadow, feeder: Option<&str>, facts: &Facts) -> Flow<()> {
-        if self.latest.as_ref().is_some_and(|&(_, at)| at == now) {
+    fn take(&mut self, plan: &Plan, shadow: &Shadow, facts: &Facts) -> Flow<()> {
+        let ends = |topic: &str, partitions| facts.watermarks(topic, partitions, Mark::End, LaneOffset);
+        let ([own, other], sources, sinks) = (shadow.lanes(), plan.source_partitions(), plan.sink_partitions());
+        let outputs = [ends(&own.output, sinks)?, ends(&other.output, sinks)?];
+        if self.latest.as_ref() == Some(&outputs) {
             return Ok(());
         }
-        if let Some(bound) = self.open.back_mut().map(|round| &mut round.bound).filter(|bound| bound.is_none()) {
-            *bound = Some(match feeder {
-                Some(group) => facts.fed(group, plan)?,
-                None => facts.watermarks(&plan.source.topic, plan.source_partitions(), Mark::Stable, SourceOffset)?,
-            });
-        }
-        let ends = |lane: &Lane| facts.watermarks(&lane.output, plan.sink_partitions(), Mark::End, LaneOffset);
-        let ends = [ends(&shadow.against)?, ends(&shadow.candidate.lane)?];
-        if self.latest.as_ref().is_none_or(|(latest, _)| *latest != ends) {
-            self.latest = Some((ends.clone(), now));
-            push_thinning(&mut self.open, Round { number: self.next, ends, bound: None });
-            self.next += 1;
-        }
+        let inputs = [ends(&own.input, sources)?, ends(&other.input, sources)?];
+        let bound = facts.watermarks(&plan.source.topic, sources, Mark::Stable, SourceOffset)?;
+        push_thinning(&mut self.open, Round { number: self.next, ends: outputs.clone(), inputs, bound });
+        (self.latest, self.next) = (Some(outputs), self.next + 1);
         Ok(())
     }
 
@@ -133,12 +121,30 @@ impl Rounds {
             if let Some((covers, _)) = side.fences.drain(..passed).next_back() {
                 side.covered = covers;
             }
-            let covered = |round: &&Round| round.bound.as_ref().is_some_and(|bound| reaches(&side.covered, bound));
+            let covered = |round: &&Round| reaches(&side.covered, &round.bound);
             side.finished = side.finished.max(self.open.iter().rfind(covered).map(|round| round.number));
         }
         let finished = self.sides.each_ref().map(|side| side.finished);
         self.open.retain(|round| Some(round.number) > finished[0].min(finished[1]));
         finished
+    }
+}
+
+impl Round {
+    /// The source's end may be far ahead. Once both lanes have been fed beyond the round's inputs, their cursors bound
+    /// it too.
+    fn tighten(&mut self, shadow: &Shadow, acks: &[&FeedAck]) {
+        for ack in acks {
+            let cursor = |side: usize| {
+                let (own, end) = (ack.lane(&shadow.lanes()[side].name)?, at(&self.inputs[side], ack.partition)?);
+                (own.last_fed?.offset >= end).then_some(own.next)
+            };
+            if let (Some(own), Some(other), Some(bound)) =
+                (cursor(0), cursor(1), self.bound.get_mut(ack.partition as usize))
+            {
+                *bound = own.max(other).min(*bound);
+            }
+        }
     }
 }
 
