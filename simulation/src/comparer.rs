@@ -45,7 +45,9 @@ impl Comparer {
             reader
         });
         let pairing = Pairing::new(shadow, resumed, world.dice.pick(&[4000, 30_000, 1 << 20]));
-        let (spoils, distinct) = (world.dice.one_in(3), world.dice.one_in(2));
+        // Few runs of lanes with state last long enough to show a fault.
+        let spoils = world.dice.one_in(3) || shadow.candidate.lane.has_state();
+        let distinct = world.dice.one_in(2);
         Comparer { shadow: shadow.clone(), pairing, readers, inquiry: None, spoils, distinct }
     }
 
