@@ -13,7 +13,6 @@ use crate::model::{Hazard, Lane, LaneOffset, Plan, Request, SourceOffset, Switch
 use crate::operator::{self, LONGEST_TIMEOUT};
 use crate::replica::{Ask, Replica};
 use crate::scenario::{KEYS, SINK, SOURCE, Scenario, named};
-use crate::switching::planner;
 use crate::tally::Tally;
 use crate::world::{DAWN, Dice, Weather, World, say};
 use crate::{faults, switching};
@@ -87,7 +86,7 @@ impl<'a> Run<'a> {
         let jobs = scenario.jobs.iter().map(|habits| Job::new(world, habits, &scenario)).collect();
         let file: Vec<_> = scenario.jobs.iter().map(|habits| habits.lane.clone()).collect();
         let marks = [SOURCE, SINK].map(|topic| vec![LaneOffset(0); world.kafka.logs(topic).len()]);
-        let mut first = planner::first(&source, vec![SourceOffset(0); marks[0].len()], &sink, file[0].clone(), marks);
+        let mut first = Plan::first(&source, vec![SourceOffset(0); marks[0].len()], &sink, file[0].clone(), marks);
         (first.source.tables, first.source.loads_tables) = (Vec::from_iter(scenario.joins_table.then_some(1)), true);
         first.sink.absent = bundle::absent(&scenario.sinks);
         let first = Rc::new(first);

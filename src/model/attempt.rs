@@ -139,6 +139,26 @@ impl Terms {
 }
 
 impl Attempt {
+    /// For a lane that earlier attempts have left nothing.
+    pub fn new(stage: Stage, since: Sequence, variant: Variant, terms: Terms, new: Tenure) -> Self {
+        Attempt {
+            stage,
+            since,
+            clocked_at: Time::default(),
+            variant,
+            terms,
+            by_stamp: new.lane.cuts_by_stamp(),
+            new,
+            reopens: false,
+            gave_way: false,
+            held: false,
+            shadowed: false,
+            severed: Vec::new(),
+            intake: None,
+            lost: None,
+        }
+    }
+
     /// Whether the new lane must be paused and fenced at the cut, to tell its warm-up's results from the real ones.
     pub fn fences_new_lane(&self) -> bool {
         self.variant.warm_up == WarmUp::Before && !self.by_stamp && !self.by_window()

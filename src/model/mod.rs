@@ -10,6 +10,7 @@ mod comparison;
 mod detachment;
 mod duties;
 mod event;
+mod first;
 mod lane;
 mod logbook;
 mod measured;

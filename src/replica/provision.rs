@@ -6,11 +6,11 @@ use super::Replica;
 use super::preflight::{self, Findings};
 use crate::config::{PipelineSettings, Problem, Settings, StartFrom};
 use crate::kafka::{Cluster, KafkaError, Watermark};
-use crate::model::{LaneOffset, SourceOffset, bundle};
+use crate::model::{LaneOffset, Plan, SourceOffset, bundle};
 use crate::registry::Registry;
 use crate::roles::control::{Control, ControlError};
 use crate::roles::{Answers, PRE, Shared};
-use crate::switching::{identity, planner};
+use crate::switching::identity;
 
 pub enum Setback {
     /// The file contradicts what a pipeline is doing.
@@ -101,7 +101,7 @@ pub fn begin(shared: &Shared, settings: &PipelineSettings, attached_at: Vec<Sour
     };
     let sinks = cluster.counts(&settings.sink)?;
     let marks = [ends(&initial.lane.input, sources)?, ends(&initial.lane.output, bundle::extent(&sinks))?];
-    let mut plan = planner::first(&settings.source, origins, &settings.sink, initial.lane.clone(), marks);
+    let mut plan = Plan::first(&settings.source, origins, &settings.sink, initial.lane.clone(), marks);
     (plan.source.tables, plan.sink.absent) = (preflight::tables(cluster, &settings.source)?, bundle::absent(&sinks));
     plan.source.loads_tables = matches!(settings.start_from, StartFrom::Earliest | StartFrom::Latest);
     if !attached_at.is_empty() {

@@ -1,6 +1,15 @@
 use super::*;
-use crate::model::{LaneAck, Match, SourceOffset, Stage};
-use crate::switching::samples;
+use crate::model::{Attempt, Epoch, LaneAck, LaneOffset, Match, SourceOffset, Stage, Tenure, Terms, Variant};
+
+fn lanes() -> Vec<Lane> {
+    ["blue", "green"].map(|name| Lane::sample(name, Match::None)).into()
+}
+
+/// Two partitions, with blue serving.
+fn plan() -> Plan {
+    let zeros = vec![LaneOffset(0); 2];
+    Plan::first("source", vec![SourceOffset(0); 2], "sink", lanes().remove(0), [zeros.clone(), zeros])
+}
 
 /// A job on one partition that gets 1,000 inputs a second from `fed_from`, and commits on a timer.
 #[derive(Clone, Copy)]
@@ -46,7 +55,7 @@ impl Job {
             let ack = |lanes| FeedAck { sequence: plan.sequence, lanes, ..FeedAck::default() };
             profiler.handle_source(Time(ms / 200 * 200), self.fed(ms / 200 * 200));
             profiler.handle_job(lane, self.committed(ms / 200 * 200));
-            profiler.handle_plan(now, plan, &samples::lanes(Match::None), &[&ack(vec![own]), &ack(Vec::new())]);
+            profiler.handle_plan(now, plan, &lanes(), &[&ack(vec![own]), &ack(Vec::new())]);
             if let Some((_, due)) = profiler.next_look().filter(|&(at, _)| at <= now) {
                 let (due, shown) =
                     (due.name.clone(), if self.transactional { self.committed(ms) } else { self.done(ms) });
@@ -64,7 +73,7 @@ impl Job {
 
     fn learnt(&self, ms: i64) -> (Profiler, Profile) {
         let mut profiler = Profiler::new(Profiles::default());
-        self.run(&mut profiler, &samples::plan(), "blue", 0..ms);
+        self.run(&mut profiler, &plan(), "blue", 0..ms);
         let profile = profiler.profiles.lanes[0].clone();
         (profiler, profile)
     }
@@ -79,7 +88,7 @@ fn assert_near(found: Option<f64>, wanted: f64, share: f64) {
 fn any_commit_interval_is_timed_to_a_tenth_with_few_looks() {
     for commit_ms in [50, 600, 10_000] {
         let (job, mut profiler) = (Job { commit_ms, ..JOB }, Profiler::new(Profiles::default()));
-        let looks = job.run(&mut profiler, &samples::plan(), "blue", 0..120_000);
+        let looks = job.run(&mut profiler, &plan(), "blue", 0..120_000);
         assert_near(profiler.profiles.lanes[0].commit_ms.median(), commit_ms as f64, 0.1);
         assert_near(Some(profiler.profiles.input_rate), 1000.0, 0.01);
         assert!(looks < 120 * 20, "{looks} looks");
@@ -95,7 +104,7 @@ fn results_that_show_only_at_commits_are_told_from_those_that_stream() {
 #[test]
 fn a_pipeline_without_input_is_not_looked_at() {
     let job = Job { fed_from: i64::MAX, ..JOB };
-    assert_eq!(job.run(&mut Profiler::new(Profiles::default()), &samples::plan(), "blue", 0..30_000), 0);
+    assert_eq!(job.run(&mut Profiler::new(Profiles::default()), &plan(), "blue", 0..30_000), 0);
 }
 
 #[test]
@@ -118,14 +127,14 @@ fn a_job_with_a_backlog_has_its_capacity_bounded_until_it_does_better() {
     let capacity = profile.capacity;
     assert!((760.0..=800.0).contains(&capacity.at_least), "{capacity:?}");
     assert!(capacity.at_most >= Some(800.0) && capacity.falls_short_of(1000.0), "{capacity:?}");
-    JOB.run(&mut profiler, &samples::plan().successor(), "blue", 40_000..50_000);
+    JOB.run(&mut profiler, &plan().successor(), "blue", 40_000..50_000);
     assert!(!profiler.profiles.lanes[0].capacity.falls_short_of(1000.0));
 }
 
 #[test]
 fn a_new_backlog_does_not_loosen_the_bound_that_an_earlier_one_gave() {
     let slow = Job { capacity: 900, ..JOB };
-    let ((mut profiler, _), plan) = (slow.learnt(60_000), samples::plan().successor());
+    let ((mut profiler, _), plan) = (slow.learnt(60_000), plan().successor());
     for ms in (60_000..80_000).step_by(100) {
         slow.run(&mut profiler, &plan, "blue", ms..ms + 100);
         let capacity = profiler.profiles.lanes[0].capacity;
@@ -136,7 +145,9 @@ fn a_new_backlog_does_not_loosen_the_bound_that_an_earlier_one_gave() {
 #[test]
 fn a_lane_that_comes_into_use_has_its_first_commit_timed_apart() {
     let (mut profiler, _) = JOB.learnt(1000);
-    let plan = samples::attempt("WDY", Match::None, Stage::Prepare);
+    let mut plan = plan().successor();
+    let (new, variant) = (Tenure::new(lanes().remove(1), Epoch(2)), Variant::named("WDY").unwrap());
+    plan.attempt = Some(Attempt::new(Stage::Prepare, plan.sequence, variant, Terms::default(), new));
     Job { fed_from: 1300, ..JOB }.run(&mut profiler, &plan, "green", 1000..4000);
     let green = &profiler.profiles.lanes[1];
     assert_near(green.first_ms.median(), 200.0, 0.2);
@@ -145,7 +156,7 @@ fn a_lane_that_comes_into_use_has_its_first_commit_timed_apart() {
 
 #[test]
 fn a_new_revision_or_a_reset_clears_a_profile() {
-    let (plan, lanes) = (samples::plan(), samples::lanes(Match::None));
+    let (plan, lanes) = (plan(), lanes());
     let (mut revised, mut reset) = (lanes.clone(), plan.successor());
     revised[0].revision = Some("2".into());
     reset.note_reset("blue");

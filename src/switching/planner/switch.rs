@@ -5,7 +5,7 @@ use super::{
     terms, too_slow,
 };
 use crate::model::{
-    Attempt, Canary, HandOver, Hazard, Lane, Measured, Plan, Request, Stage, Switch, SwitchState, Tenure, Terms, Time,
+    Attempt, Canary, HandOver, Hazard, Lane, Measured, Plan, Request, Stage, Switch, SwitchState, Tenure, Terms,
     Variant, bundle,
 };
 use crate::switching::continuity::Continuity;
@@ -234,21 +234,13 @@ pub(in crate::switching) fn begin(next: &mut Plan, to: &Lane, variant: Variant, 
     if !next.is_open(&to.name) {
         identity::forget(next, to);
     }
+    let stage = if heir.is_some() { Stage::Learn } else { Stage::Gather };
+    let new = heir.unwrap_or(Tenure { overtakes: variant.overtakes(), ..Tenure::new(to.clone(), next.epoch) });
     next.attempt = Some(Attempt {
-        stage: if heir.is_some() { Stage::Learn } else { Stage::Gather },
-        since: next.sequence,
-        clocked_at: Time::default(),
-        variant,
-        terms,
-        new: heir.unwrap_or(Tenure { overtakes: variant.overtakes(), ..Tenure::new(to.clone(), next.epoch) }),
         by_stamp: to.cuts_by_stamp(),
         reopens: next.is_open(&to.name),
-        gave_way: false,
-        held: false,
-        severed: Vec::new(),
-        intake: None,
-        lost: None,
         shadowed: next.ledger(&to.name).is_some_and(|ledger| ledger.shadowed),
+        ..Attempt::new(stage, next.sequence, variant, terms, new)
     });
 }
 
