@@ -1,6 +1,6 @@
 //! What is allowed, and is more often a slip than meant.
 
-use super::{Problem, Settings};
+use super::{PipelineSettings, Problem, Settings};
 use crate::kafka::Connection;
 
 const MECHANISMS: [&str; 4] = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"];
@@ -25,7 +25,22 @@ pub fn doubts(Settings { kafka, http, pipelines, .. }: &Settings) -> Vec<Problem
             "can only fail over while `gates.shadow` asks for a verdict. Have each release require one instead";
         doubts.push(Problem::new(format!("pipelines.{name}.autopilot"), detail));
     }
+    doubts.extend(pipelines.values().flat_map(shared_groups));
     doubts
+}
+
+/// Kafka keeps a group's offsets by topic, so laneswitch itself can tell the two apart.
+fn shared_groups(pipeline: &PipelineSettings) -> impl Iterator<Item = Problem> {
+    let lanes = || pipeline.lanes.iter().map(|settings| &settings.lane);
+    lanes().filter_map(move |lane| {
+        let other = lanes().find(|other| other.group == lane.group && other.name < lane.name)?;
+        let detail = format!(
+            "is also that of {}, so starting one job may rebalance the other, and two of Kafka Streams would be one \
+             application. Give each its own",
+            other.name
+        );
+        Some(Problem::new(pipeline.key(&format!("lanes.{}.group", lane.name)), detail))
+    })
 }
 
 fn login(connection: &Connection) -> Option<Problem> {

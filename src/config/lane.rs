@@ -108,7 +108,11 @@ fn results(lane: &mut Lane, by_key: bool, mut section: Section) {
     }
     lane.results = Results {
         // An aggregate's stamps are of use only where it shares the partitions.
-        matching: if lane.aggregate.is_none() || by_key { matching } else { Match::None },
+        matching: match lane.aggregate {
+            Some(_) if by_key => Match::Header,
+            Some(_) => Match::None,
+            None => matching,
+        },
         per_input: section.get_or_default("per_input", |text| values::choice(text, &counts)),
         ordered: section.get_or_default("ordered", values::boolean),
         same_partition: section.get_or_default("same_partition", values::boolean),

@@ -186,6 +186,13 @@ fn a_login_that_cannot_work_is_doubted() {
 }
 
 #[test]
+fn two_lanes_with_one_group_are_doubted_once() {
+    let settings = compile::settings(&FILE.replace("group: v2", "group: v1"), &Fixed).unwrap();
+    let doubted: Vec<_> = doubts(&settings).into_iter().map(|doubt| doubt.key).collect();
+    assert_eq!(doubted, ["pipelines.orders.lanes.green.group"]);
+}
+
+#[test]
 fn a_mistake_in_a_token_opens_nothing_and_repeats_no_secret() {
     let ci = "{ name: ci, token: hunter2, role: viewer }";
     let changed = |from, to| format!("[{}]", ci.replace(from, to));
@@ -360,6 +367,8 @@ fn a_spread_takes_lanes_with_state_only_if_all_keep_it_by_key() {
     assert!(
         compile::settings(&both, &Fixed).unwrap().pipelines["orders"].lanes.iter().all(|own| own.lane.is_divisible())
     );
+    let unstamped = problems(&both.replacen("match: header", "match: none", 1));
+    assert!(matches!(&unstamped[..], [only] if only.contains("must be `header`")), "{unstamped:?}");
 }
 
 #[test]
