@@ -73,8 +73,11 @@ pub fn show(report: &Value, pipeline: &str, last: usize) {
             seconds("watched_ms")
         ));
         let row = |(name, lane): (&String, &Value)| {
-            let [capacity, instances, wanted] =
-                ["capacity", "instances", "wanted_instances"].map(|key| number(&lane[key]));
+            let [instances, wanted] = ["instances", "wanted_instances"].map(|key| number(&lane[key]));
+            let capacity = match (&lane["capacity"], &lane["declared_capacity"]) {
+                (Value::Null, declared @ Value::Number(_)) => format!("{} (declared)", number(declared)),
+                (measured, _) => number(measured),
+            };
             [name.clone(), capacity, instances, wanted, format!("{:.2}", lane["cost"].as_f64().unwrap_or(0.0))]
         };
         terminal::table(

@@ -340,8 +340,8 @@ impl Pre {
         let full = self.router.full().filter(|_| self.full_since.is_some_and(|since| since.elapsed() >= STALLED));
         let problem = full.map(|feed| {
             format!(
-                "{} is at its max_in_flight and has finished nothing for over {}, so input waits in the source. Check \
-                 that its job runs and commits as group {}",
+                "{} is at its max_in_flight and has had no room for over {}, so input waits in the source. Check \
+                 that its job keeps up and commits as group {}",
                 feed.lane.name,
                 words::duration(STALLED),
                 feed.lane.group

@@ -8,13 +8,15 @@ use crate::{CALM, CAPACITY, SURGE, input};
 #[test]
 fn advice_changes_nothing_and_an_undo_pauses_until_it_is_resumed() {
     let mut rig = Rig::piloted(limited(CAPACITY), stamped(), &json!({ "mode": null, "min_stay": "1h" }));
+    rig.lane("green")["capacity"] = json!(50_000);
     rig.fly(1, CALM, input);
     rig.set_rate(SURGE);
     rig.await_decision("advised", "switch to green");
     let cli = |rig: &Rig, args: &[&str]| {
         binary::run(binary::command().args(args).env("LANESWITCH_URL", &rig.replicas[0].url))
     };
-    cli(&rig, &["autopilot", &rig.name]).expect(0, &["only advises", "would switch to green, because blue does"]);
+    let said = ["only advises", "would switch to green, because blue does", "50,000 (declared)"];
+    cli(&rig, &["autopilot", &rig.name]).expect(0, &said);
     assert_eq!(rig.replicas[0].get(&rig.path("/switches")).body["switches"], json!([]));
 
     rig.pipeline()["autopilot"]["mode"] = json!("act");

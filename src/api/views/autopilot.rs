@@ -97,6 +97,9 @@ struct StandingView {
     /// For one instance, as last measured.
     #[schema(required)]
     capacity: Option<f64>,
+    /// The file's, which holds until then.
+    #[schema(required)]
+    declared_capacity: Option<f64>,
     /// What its hook was last asked for.
     #[schema(required)]
     instances: Option<i32>,
@@ -137,6 +140,7 @@ pub fn autopilot(settings: &PipelineSettings, board: &Board) -> AutopilotView {
             own.lane.clone(),
             StandingView {
                 capacity: capacity.map(f64::round),
+                declared_capacity: settings.lane(&own.lane).and_then(|lane| lane.economy.capacity),
                 instances: size,
                 wanted_instances: wanted_size,
                 cost: spent,
