@@ -1,6 +1,6 @@
 //! How long a fixed backlog takes to reach the sink with the tuner, beside the same without it and a grid search.
 //!
-//! `cargo bench --workspace --bench tuner`. The job is a bare copy.
+//! `cargo bench --workspace --bench tuner [-- poor|defaults]`. The job is a bare copy.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -13,6 +13,8 @@ use mimalloc as _;
 use serde_json::{Value, json};
 
 const RECORDS: i64 = 8_000_000;
+/// Long enough for the tuner to search from the defaults.
+const LONG_RECORDS: i64 = RECORDS * 3;
 /// The grid has this part of the backlog.
 const GRID_RECORDS: i64 = RECORDS / 5;
 
@@ -21,26 +23,46 @@ type Settings = [i64; 4];
 const POOR: Settings = [16 << 10, 4 << 10, 5, 10_000];
 const GRID: [&[i64]; 4] = [&[128 << 10, 2 << 20], &[64 << 10, 512 << 10], &[25, 100, 400], &[60_000, 1_000_000]];
 
+const COLUMNS: [&str; 2] = ["s to clear it", "trials"];
+
 fn main() {
     bare::run_if_asked();
+    if measure::is_wanted("poor") {
+        from_poor_settings().publish("tuner");
+    }
+    if measure::is_wanted("defaults") {
+        from_the_defaults().publish("tuner-defaults");
+    }
+}
+
+fn from_poor_settings() -> Report {
     let best = grid_search();
     let stock = Stock::usual(RECORDS).fill();
     let title = format!("A backlog of {RECORDS} records in {PARTITIONS} partitions, through both hops");
-    let report = Report::new(title, &["s to clear it", "trials"]).repeat(|report| {
-        let mut add = |name, settings, tune| {
-            let (seconds, autopilot) = clear(&stock, settings, tune);
-            report.add(name, &[seconds, autopilot["trials"].as_array().unwrap().len() as f64]);
-            autopilot
-        };
-        add("poor settings", Some(POOR), false);
-        let found = kept(&add("the tuner, from those", Some(POOR), true));
+    Report::new(title, &COLUMNS).repeat(|report| {
+        add(report, "poor settings", clear(&stock, Some(POOR), false));
+        let found = kept(&add(report, "the tuner, from those", clear(&stock, Some(POOR), true)));
         eprintln!("  it kept {found:?}");
-        add("what it kept", Some(found), false);
-        add("the grid's best", Some(best), false);
-        add("the defaults", None, false);
-        add("the tuner, from the defaults", None, true);
-    });
-    report.publish("tuner");
+        add(report, "what it kept", clear(&stock, Some(found), false));
+        add(report, "the grid's best", clear(&stock, Some(best), false));
+    })
+}
+
+fn from_the_defaults() -> Report {
+    let stocks = [("short", RECORDS), ("long", LONG_RECORDS)].map(|(name, size)| (name, Stock::usual(size).fill()));
+    Report::new(format!("Backlogs of {RECORDS} and {LONG_RECORDS} records, from the defaults"), &COLUMNS).repeat(
+        |report| {
+            for (name, stock) in &stocks {
+                add(report, &format!("{name}, without the tuner"), clear(stock, None, false));
+                add(report, &format!("{name}, with it"), clear(stock, None, true));
+            }
+        },
+    )
+}
+
+fn add(report: &mut Report, name: &str, (seconds, autopilot): (f64, Value)) -> Value {
+    report.add(name, &[seconds, autopilot["trials"].as_array().unwrap().len() as f64]);
+    autopilot
 }
 
 fn grid_search() -> Settings {

@@ -1,7 +1,9 @@
 //! Tries settings while there is a backlog, which is the only time when they show, and keeps those that clear it faster.
 
+mod drain;
 mod search;
 
+use drain::{Drain, slope};
 pub use search::given_tuning;
 
 use super::action::{Action, Call};
@@ -22,6 +24,7 @@ pub(super) struct Tuner {
     /// What to try next, and how many trials that was worked out from.
     next: Option<(usize, Option<Setting>)>,
     run: Option<Run>,
+    drain: Drain,
 }
 
 #[derive(Debug)]
@@ -58,13 +61,20 @@ impl Tuner {
         let given = || Setting { tuning: lane.settings.given.clone(), size: lane.settings.sizes.map(|_| lane.size()) };
         let search = search.get_or_insert_with(|| Search { given: given(), kept: given(), trials: Vec::new() });
         self.time(scene, search);
-        self.next.take_if(|(trials, _)| *trials != search.trials.len());
+        let lasts = self.drain.handle_backlog(scene.sight.now, scene.flow.backlog, TIMED + lane.wait() * 4.0);
+        // A trial that has begun is finished, however short the backlog has become.
+        self.next.take_if(|(trials, next)| *trials != search.trials.len() || next.is_none());
         // A job that is too small for the input would be left, or have records set aside.
         let least = scale::least(scene, lane);
         let sizes = lane.settings.sizes.map(|sizes| Sizes { min: least, ..sizes });
-        let next = || (search.trials.len(), search::next(search, scene.settings.max_delay, sizes));
+        let next = || (search.trials.len(), search::next(search, scene.settings.max_delay, sizes, lasts));
         let Some(setting) = self.next.get_or_insert_with(next).1.clone() else {
-            return settle(scene, Some(search), &format!("the search has ended after {} trials", search.trials.len()));
+            let why = if search::may_venture(search, lasts) || search::has_ended(search) {
+                format!("the search has ended after {} trials", search.trials.len())
+            } else {
+                "the backlog is too short to repay more trials".into()
+            };
+            return settle(scene, Some(search), &why);
         };
         if setting.size.is_some_and(|size| size < least) {
             *self = Tuner::default();
@@ -107,13 +117,6 @@ impl Tuner {
             self.run = None;
         }
     }
-}
-
-/// By least squares. A count rises in steps, one for each commit, so its first and last values alone say little.
-fn slope(points: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> f64 {
-    let (middle, first) = (points.clone().map(|(at, _)| at).sum::<f64>() / points.len() as f64, points.clone().next());
-    let rise: f64 = points.clone().map(|(at, count)| (at - middle) * (count - first.unwrap_or_default().1)).sum();
-    (rise / points.map(|(at, _)| (at - middle).powi(2)).sum::<f64>()).max(0.0)
 }
 
 /// Goes back to the settings that are kept.

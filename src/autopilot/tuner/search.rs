@@ -12,6 +12,10 @@ const MOST_TRIALS: usize = 24;
 const FRUITLESS: usize = 4;
 /// Settings are kept if they are this much faster, both before and after another trial of those in force.
 const MARGIN: f64 = 1.05;
+/// What a trial costs in seconds, with the pause for new clients.
+const TRIAL_COST: f64 = 1.0;
+/// The seconds of backlog in which the least gain would repay a search that finds nothing.
+const REPAYS: f64 = FRUITLESS as f64 * TRIAL_COST / (MARGIN - 1.0);
 /// One trial is enough for this much, which no warming up would explain.
 const PLAIN: f64 = 3.0;
 /// Each setting moves by this factor, and is one unit of the model's distance.
@@ -51,32 +55,44 @@ pub(super) fn record(search: &mut Search, trial: Trial) {
     search.trials.push(trial);
 }
 
-/// `None` ends the search.
-pub(super) fn next(search: &Search, max_delay: f64, sizes: Option<Sizes>) -> Option<Setting> {
+/// Whether trials beyond the defaults are paid for, by a gain so far or by a backlog that `lasts` so many seconds more.
+pub(super) fn may_venture(search: &Search, lasts: f64) -> bool {
+    search.kept != search.given || lasts >= REPAYS
+}
+
+pub(super) fn has_ended(search: &Search) -> bool {
+    let since_kept = search.trials.iter().skip_while(|trial| trial.setting != search.kept);
+    search.trials.len() >= MOST_TRIALS || since_kept.filter(|trial| trial.setting != search.kept).count() >= FRUITLESS
+}
+
+pub(super) fn next(search: &Search, max_delay: f64, sizes: Option<Sizes>, lasts: f64) -> Option<Setting> {
     let Some(kept) = rate_of(search, &search.kept) else { return Some(search.kept.clone()) };
     let contends = |trial: &Trial| trial.rate > kept * MARGIN && count(search, &trial.setting) == 1;
-    let since_kept = search.trials.iter().skip_while(|trial| trial.setting != search.kept);
-    let fruitless = since_kept.filter(|trial| trial.setting != search.kept).count();
     match &search.trials[..] {
         all if all.len() >= MOST_TRIALS => None,
         // A job gets faster as it warms up, so the settings in force must have their chance at that too.
         [.., last] if contends(last) => Some(search.kept.clone()),
         [.., before, last] if last.setting == search.kept && contends(before) => Some(before.setting.clone()),
-        _ if fruitless >= FRUITLESS => None,
-        _ => propose(search, kept, max_delay, sizes),
+        _ if has_ended(search) => None,
+        _ => propose(search, kept, max_delay, sizes, may_venture(search, lasts)),
     }
 }
 
-fn propose(search: &Search, kept: f64, max_delay: f64, sizes: Option<Sizes>) -> Option<Setting> {
+fn propose(search: &Search, kept: f64, max_delay: f64, sizes: Option<Sizes>, ventures: bool) -> Option<Setting> {
     let (lane, mut most) = (&search.given.tuning.lane, MOST);
     // A result waits for two commits.
     most[2] = most[2].min((max_delay * 1e3 / 8.0) as i64).max(1);
     let bounded =
         |values: [i64; 4]| tuning(lane, std::array::from_fn(|index| values[index].max(LEAST[index]).min(most[index])));
     // Larger settings each gain too little for a trial to show, so they are first tried together.
-    let mut corners = [DEFAULTS, MOST].into_iter().map(|own| Setting { tuning: bounded(own), size: search.kept.size });
-    if let Some(corner) = corners.find(|corner| count(search, corner) == 0) {
-        return Some(corner);
+    let [defaults, largest] = [DEFAULTS, MOST].map(|own| {
+        Some(Setting { tuning: bounded(own), size: search.kept.size }).filter(|own| count(search, own) == 0)
+    });
+    if defaults.is_some() || !ventures {
+        return defaults;
+    }
+    if largest.is_some() {
+        return largest;
     }
     let own = values(&search.kept.tuning);
     let neighbour = |number: i32| {
@@ -112,11 +128,11 @@ fn place(setting: &Setting) -> Vec<f64> {
 mod tests {
     use super::*;
 
-    /// Searches to the end. `rate` also gets the trial's number.
-    fn searched(given: [i64; 4], sizes: Option<Sizes>, rate: impl Fn(&Setting, usize) -> f64) -> Search {
+    /// Searches until nothing is due, under a backlog that `lasts`. `rate` also gets the trial's number.
+    fn searched(given: [i64; 4], sizes: Option<Sizes>, lasts: f64, rate: impl Fn(&Setting, usize) -> f64) -> Search {
         let given = Setting { tuning: tuning("blue", given), size: sizes.map(|sizes| sizes.initial) };
         let mut search = Search { given: given.clone(), kept: given, trials: Vec::new() };
-        while let Some(setting) = next(&search, 10.0, sizes) {
+        while let Some(setting) = next(&search, 10.0, sizes, lasts) {
             let rate = rate(&setting, search.trials.len());
             record(&mut search, Trial { setting, rate });
         }
@@ -131,13 +147,22 @@ mod tests {
             let off = |index: usize| (place(setting)[index] - best[index]).abs();
             1e5 * (-0.3 * off(2) - 0.3 * off(4) - 0.02 * (off(0) + off(1) + off(3))).exp()
         };
-        let search = searched([1024, 1024, 1, 100], sizes, rate);
+        let search = searched([1024, 1024, 1, 100], sizes, 30.0, rate);
         assert!(rate(&search.kept, 0) >= 0.9e5, "{search:?}");
     }
 
     #[test]
     fn a_job_that_only_warms_up_leaves_the_settings_as_they_were() {
-        let search = searched(DEFAULTS, None, |_, trial| if trial == 0 { 1000.0 } else { 2000.0 });
+        let search = searched(DEFAULTS, None, 600.0, |_, trial| if trial == 0 { 1000.0 } else { 2000.0 });
         assert_eq!((&search.kept, search.trials.len()), (&search.given, FRUITLESS + 2));
+    }
+
+    #[test]
+    fn a_short_backlog_gets_no_trial_but_the_defaults_and_leaves_the_rest_for_a_long_one() {
+        for (given, trials) in [(DEFAULTS, 1), ([128 << 10, 64 << 10, 100, 60_000], 2)] {
+            let search = searched(given, None, 60.0, |_, _| 1000.0);
+            assert_eq!((&search.kept, search.trials.len()), (&search.given, trials));
+            assert!(!has_ended(&search) && next(&search, 10.0, None, 100.0).is_some());
+        }
     }
 }
