@@ -138,6 +138,7 @@ impl Lookout {
             backlog: acks.iter().map(|ack| unfinished(ack)).sum(),
             delay: ages.chain(lanes.iter().map(|lane| lane.delay)).fold(0.0, f64::max),
             replaying: !plan.replays.is_empty() || plan.intake().is_some(),
+            halted: matches!(plan.stage(), Some(Stage::Ease | Stage::Retreat)),
         }
     }
 

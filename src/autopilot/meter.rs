@@ -102,7 +102,7 @@ impl Meter {
         let size = terms.size.filter(|_| !terms.unconfirmed).unwrap_or(0);
         self.learn_from_trial(now, lane, size, standing);
         let (fed, size_before) = self.terms;
-        if (fed - terms.fed).abs() > fed / 10.0 || size_before != size || flow.replaying {
+        if (fed - terms.fed).abs() > fed / 10.0 || size_before != size || flow.replaying || flow.halted {
             (self.marks, self.terms) = (VecDeque::new(), (terms.fed, size));
         } else if committed && terms.fed > 0.0 && size > 0 {
             let (offered, done) = (flow.arrived.1 * fed, flow.taken * fed - lane.in_flight);
@@ -207,6 +207,30 @@ mod tests {
     #[test]
     fn a_glance_at_a_slow_start_overrules_no_declared_capacity() {
         assert_eq!([None, Some(250.0)].map(|declared| after_a_leap(declared).map(f64::round)), [Some(70.0), None]);
+    }
+
+    /// 80 a second come, and the job can do 100. None is fed from 20 s to 24 s.
+    #[test]
+    fn the_time_in_which_a_lane_is_not_fed_does_not_count_against_its_capacity() {
+        let (mut meter, mut standing) = (Meter::default(), Standing::default());
+        for tenths in 0..270 {
+            let (now, arrived, halted) = (Time(tenths * 100), tenths as f64 * 8.0, (200..240).contains(&tenths));
+            let done = tenths.min(200) as f64 * 8.0 + (tenths - 240).max(0) as f64 * 10.0;
+            let taken = if halted { done } else { arrived };
+            let lane = LaneSight {
+                load: 1.0,
+                in_flight: taken - done,
+                delay: (arrived - done) / 80.0,
+                // It finishes the last that it was fed a little into the halt.
+                committed: done as i64 + i64::from(tenths >= 205),
+                waiting: !halted,
+                usual_wait: Some(0.1),
+                ..LaneSight::default()
+            };
+            let flow = Flow { arrived: (now, arrived), taken, halted, ..Flow::default() };
+            meter.handle_sight(now, &flow, &lane, &terms(Some(100.0)), &mut standing);
+        }
+        assert_eq!(standing.capacity.map(f64::round), Some(100.0));
     }
 
     #[test]

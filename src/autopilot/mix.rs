@@ -1,11 +1,35 @@
 //! What the latest input is made of, from a sample: how its load falls over the buckets, and how much has low priority.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::model::Buckets;
+use super::seconds;
+use crate::model::{Buckets, Time};
 
 /// A bucket with this part of the load is moved for its own sake, and not along with its neighbours.
 const HOT: f64 = 0.04;
+
+/// The latest samples. At a low rate, chance would make one alone show a lane's load a tenth too high or low.
+#[derive(Debug, Default)]
+pub struct Samples(VecDeque<(Time, Vec<(i32, bool)>)>);
+
+impl Samples {
+    /// The most that one should have. Earlier ones make a smaller up to half of that, from the last `SPAN` seconds.
+    pub const RECORDS: usize = 2000;
+    const SPAN: f64 = 20.0;
+
+    /// Each record gives its bucket, and whether its priority is low.
+    pub fn handle_sample(&mut self, now: Time, records: Vec<(i32, bool)>) -> Mix {
+        self.0.push_front((now, records));
+        let mut newer = 0;
+        self.0.retain(|(at, records)| {
+            let needed = newer < Self::RECORDS / 2 && seconds(*at, now) <= Self::SPAN;
+            newer += records.len();
+            needed
+        });
+        Mix::of(&self.0.iter().flat_map(|(_, records)| records).copied().collect::<Vec<_>>())
+    }
+}
 
 /// Without a sample the load is taken to be even, and any record to have low priority.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +41,7 @@ pub struct Mix {
 }
 
 impl Mix {
-    /// Each record gives its bucket, and whether its priority is low.
-    pub fn of(records: &[(i32, bool)]) -> Self {
+    fn of(records: &[(i32, bool)]) -> Self {
         let mut sample: Vec<_> = records.iter().map(|&(bucket, _)| bucket).collect();
         sample.sort_unstable();
         Mix { sample: sample.into(), low: records.iter().filter(|(_, low)| *low).count(), even: false }
@@ -85,6 +108,16 @@ mod tests {
         let records: Vec<_> = (0..).zip(counts).flat_map(|(bucket, &count)| vec![(bucket, false); count]).collect();
         let all = counts.len() as i32;
         Mix::of(&records).picks(0..all, all, part).iter().map(|picked| picked.runs().flatten().collect()).collect()
+    }
+
+    #[test]
+    fn small_samples_are_pooled_until_they_are_old_or_there_are_enough_newer_records() {
+        let mut samples = Samples::default();
+        let mut low = |second: i64, count, low| samples.handle_sample(Time(second * 1000), vec![(0, low); count]).low();
+        assert_eq!(
+            [low(0, 300, true), low(4, 100, false), low(22, 100, true), low(24, 1000, false)],
+            [1.0, 0.75, 0.5, 0.0]
+        );
     }
 
     #[test]

@@ -23,7 +23,7 @@ mod tuner;
 pub use action::{Action, Manner, Order};
 pub use duties::leftover;
 pub use lookout::{Glimpse, Lookout};
-pub use mix::Mix;
+pub use mix::{Mix, Samples};
 pub use pilot::Pilot;
 pub use settings::{LaneSettings, LastResort, Settings, Sizes, Spread};
 pub use sight::{Aside, Sight, SwitchCost};

@@ -7,7 +7,7 @@ use super::{LaneSettings, Settings, pace, seconds, span};
 use crate::model::{Concern, Standing, Time};
 
 /// It acts when the delay would pass this part of the target.
-const CAUTION: f64 = 0.8;
+pub(super) const CAUTION: f64 = 0.8;
 /// A lane holds a rate from this many times as much, and is worth a switch from this many times the old lane's capacity.
 pub(super) const ENOUGH: f64 = 1.1;
 const BETTER: f64 = 1.2;
@@ -165,12 +165,17 @@ impl<'a> Scene<'a> {
 
     /// Says why, if a lane would miss the target unless something that takes `lead` is begun now.
     pub fn danger(&self, lane: Known, lead: f64) -> Option<String> {
+        self.danger_above(CAUTION, lane, lead)
+    }
+
+    /// The same, where a growing delay counts from this `part` of the target.
+    pub fn danger_above(&self, part: f64, lane: Known, lead: f64) -> Option<String> {
         let (ahead, target, LaneSight { load, delay, in_flight, .. }) =
             (lead * 1.25 + 0.5, self.settings.max_delay, lane.sight);
         let (name, capacity) = (lane.name(), lane.capacity(lead)?);
         let [mean, last] = [ahead / 2.0, ahead].map(|ahead| self.forecast.at(ahead) * load);
         let peak = delay.max(in_flight / capacity) + (mean - capacity).max(0.0) * ahead / capacity;
-        if last > capacity && (peak > target * CAUTION || self.sight.aside.running.is_some()) {
+        if last > capacity && (peak > target * part || self.sight.aside.running.is_some()) {
             let (does, gets, peak, ahead) = (pace(capacity), pace(last), span(peak), span(ahead));
             return Some(format!("{name} does {does} and will get {gets}, so the delay would be {peak} in {ahead}"));
         }

@@ -45,6 +45,8 @@ pub struct Flow {
     pub delay: f64,
     /// Whether lanes get inputs that `taken` does not count.
     pub replaying: bool,
+    /// Whether no lane is fed while one drains, so that input waits for jobs that are idle.
+    pub halted: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -164,6 +164,15 @@ fn relief_adds_lanes_as_the_input_rises_and_takes_them_out_in_the_reverse_order(
 }
 
 #[test]
+fn a_lane_that_must_give_keys_back_does_so_before_its_queue_would_halt_the_stream_for_long() {
+    let settings = equals(Spread::Relieve, &["blue", "green", "red"]);
+    let report = play_on(&settings, &[500.0, 400.0, 500.0], "0,200 30,200 30,700 90,700 90,1100 200,1100");
+    let late: Vec<_> = report.decisions.iter().filter(|own| own.at.0 > 90_000 && own.action.is_some()).collect();
+    assert!(late.iter().any(|own| own.reason.starts_with("green does")), "{late:?}");
+    assert!(late.iter().all(|own| own.evidence.delay_ms <= 2500), "{late:?}");
+}
+
+#[test]
 fn a_lane_whose_capacity_is_underrated_gets_more_while_another_is_overloaded() {
     let report =
         play_on(&equals(Spread::Relieve, &["blue", "green"]), &[500.0, 5000.0], "0,200 30,200 30,1300 300,1300");

@@ -6,20 +6,20 @@ use std::time::{Duration, Instant};
 use super::intermediary;
 use super::pipeline::Pipeline;
 use super::shift::LONG_POLL;
-use crate::autopilot::{Mix, Settings, Spread};
+use crate::autopilot::{Mix, Samples, Settings, Spread};
+use crate::clock;
 use crate::kafka::{Event, KafkaError, Reader};
 use crate::model::{BucketHash, Partition, Plan, SourceOffset};
 use crate::switching::router::bucket;
 
 const EVERY: Duration = Duration::from_secs(2);
-/// About how many records a sample has. Each partition gives its part of what has come since the last one.
-const RECORDS: f64 = 2000.0;
 /// Fewer than this show nothing of the mix, so the next sample covers them too.
 const FEWEST: i64 = 200;
 
 #[derive(Default)]
 pub(super) struct Sampler {
     mix: Mix,
+    samples: Samples,
     reader: Option<Reader>,
     /// The source's ends when the last sample began.
     last: Option<(Instant, Vec<SourceOffset>)>,
@@ -58,7 +58,8 @@ impl Sampler {
         let (began, before) = self.last.get_or_insert_with(|| (Instant::now(), ends.to_vec()));
         let new: Vec<_> = ends.iter().zip(before.iter()).map(|(end, before)| (end.0 - before.0).max(0)).collect();
         if began.elapsed() >= EVERY && new.iter().sum::<i64>() >= FEWEST {
-            let part = (RECORDS / new.iter().sum::<i64>() as f64).min(1.0);
+            // Each partition gives its part of what has come since the last sample.
+            let part = (Samples::RECORDS as f64 / new.iter().sum::<i64>() as f64).min(1.0);
             let spans = (0..)
                 .zip(ends.iter().zip(new))
                 .map(|(partition, (end, new))| (partition, end.0, (new as f64 * part).round() as i64));
@@ -90,7 +91,7 @@ impl Sampler {
                 self.reading.remove(&partition);
                 reader.stop([partition])?;
                 if self.reading.is_empty() && !self.records.is_empty() {
-                    self.mix = Mix::of(&self.records);
+                    self.mix = self.samples.handle_sample(clock::now(), std::mem::take(&mut self.records));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::choose::{brake, patience, queue};
 use crate::autopilot::action::{Action, Call, Manner};
-use crate::autopilot::scene::{ENOUGH, Known, Scene};
+use crate::autopilot::scene::{CAUTION, ENOUGH, Known, Scene};
 use crate::autopilot::sight::Course;
 use crate::autopilot::{Spread, pace};
 use crate::model::{Buckets, Concern, MAX_OWNERS, Portion, Share};
@@ -53,6 +53,12 @@ pub(super) fn call(scene: &Scene) -> Option<Call> {
     }
 }
 
+/// The whole stream waits for the queue of a lane that gives keys back, so that must be relieved at half the delay.
+fn in_danger(scene: &Scene, lane: Known, lead: f64) -> Option<String> {
+    let halts = lane.name() != scene.serving.name() && !scene.sight.by_partition;
+    scene.danger_above(if halts { CAUTION / 2.0 } else { CAUTION }, lane, lead)
+}
+
 /// Gives a lane its first buckets, if there is a reason to.
 fn widen<'a>(scene: &'a Scene<'a>, lane: Known<'a>) -> Option<Call> {
     let (settings, sight, lead) = (scene.settings, scene.sight, lane.sight.switch.lead);
@@ -61,7 +67,7 @@ fn widen<'a>(scene: &'a Scene<'a>, lane: Known<'a>) -> Option<Call> {
     let balances =
         settings.spread == Spread::Balance && free && rate > 0.0 && sight.mix.is_known() && !sight.aside.waiting;
     let short = first || scene.owners().map(|own| own.potential()).sum::<f64>() < rate * ENOUGH;
-    let danger = scene.owners().filter(|_| short).find_map(|own| scene.danger(own, lead));
+    let danger = scene.owners().filter(|_| short).find_map(|own| in_danger(scene, own, lead));
     let why = danger.or(balances.then(|| "the lanes are to be balanced".into())).filter(|_| !sight.aside.busy)?;
     let crew = Crew::new(scene, Some(lane), rate);
     let change = crew.change(lane).filter(|change| !crew.is_outdone(change))?;
@@ -86,7 +92,7 @@ fn adjust<'a>(scene: &'a Scene<'a>) -> Call {
     if let Some(call) = widened.clone().filter(|call| call.action.is_some()) {
         return call;
     }
-    let danger = scene.owners().find_map(|lane| scene.danger(lane, lead));
+    let danger = scene.owners().find_map(|lane| in_danger(scene, lane, lead));
     let usual = if danger.is_some() { 0.0 } else { scene.forecast.peak(scene.settings.min_stay) };
     let crew = Crew::new(scene, None, scene.forecast.at(lead * 2.0).max(usual));
     let due = if danger.is_some() { settled } else { scene.rested >= scene.settings.min_stay && crew.rate > 0.0 };
@@ -103,8 +109,9 @@ fn adjust<'a>(scene: &'a Scene<'a>) -> Call {
             format!("{name} serves alone"),
         );
     }
-    let relieves =
-        |change: &Change| scene.danger(if change.moved > 0.0 { scene.serving } else { change.lane }, lead).is_some();
+    let relieves = |change: &Change| {
+        in_danger(scene, if change.moved > 0.0 { scene.serving } else { change.lane }, lead).is_some()
+    };
     changes
         .retain(|change| if danger.is_some() { change.gain > GAIN && relieves(change) } else { change.nearer > DRIFT });
     match (changes.iter().max_by(|a, b| a.gain.total_cmp(&b.gain)), danger) {
@@ -159,12 +166,13 @@ impl<'a> Crew<'a> {
             0 => lane.capacity(0.0).unwrap_or(f64::INFINITY),
             _ => lane.potential(),
         };
-        // A lane that does all that it is known to with no queue has been underrated. While another has one, it is tried on more.
+        // A lane that does all that it is known to with no queue has been underrated. While another has one, it is
+        // tried on more, unless a newcomer can have that: keys are easier to give than to take back.
         let tried = |(known, lane): (f64, &Known)| {
             let (gets, prompt) = (scene.forecast.rate() * lane.sight.load, lane.sight.delay < lane.wait() + PROMPT);
             let underrated =
                 gets * ENOUGH >= known && prompt && !lane.saturated && lanes.iter().any(|own| own.saturated);
-            if underrated { known.max(gets) * MORE } else { known }
+            if underrated && newcomer.is_none() { known.max(gets) * MORE } else { known }
         };
         let known: Vec<_> = lanes.iter().enumerate().map(known).zip(&lanes).map(tried).collect();
         // To balance, a lane that has shown no limit counts as the equal of the weakest.
