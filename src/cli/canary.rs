@@ -50,9 +50,10 @@ pub fn lines(switch: &Value) -> Vec<String> {
         format!("canary: {}", steps(canary)),
         format!("reached {reached}; {} has {} of the keys{until}", text(&switch["to"]), percent(&canary["share"])),
     ];
+    let past = if canary["holding"] == true { "" } else { " (at its last look)" };
     for gate in items(&canary["gates"]) {
         let [name, status, detail] = ["gate", "status", "detail"].map(|key| text(&gate[key]));
-        lines.push(format!("gate {name}: {status}; {detail}"));
+        lines.push(format!("gate {name}: {status}{past}; {detail}"));
     }
     lines
 }
@@ -77,9 +78,10 @@ mod tests {
             "steps": [{ "share": 0.5, "hold_ms": 30000 }, { "share": 50.0, "hold_ms": null }],
             "step": 2,
             "share": 50.0,
+            "holding": true,
             "gates": [{ "gate": "backlog", "status": "pass", "detail": "3 inputs" }],
         });
-        let switch = json!({ "to": "green", "state": "paused", "promotable": true, "canary": canary });
+        let mut switch = json!({ "to": "green", "state": "paused", "promotable": true, "canary": canary });
         assert_eq!(place(&switch).unwrap(), "step 2/2 (50%), paused");
         let expected = [
             "canary: 0.5% for 30s, 50% until promoted",
@@ -88,6 +90,8 @@ mod tests {
         ];
         assert_eq!(lines(&switch), expected);
         assert!(advice(&switch, "orders").unwrap().contains("laneswitch promote orders --step 2"));
+        switch["canary"]["holding"] = json!(false);
+        assert_eq!(lines(&switch)[2], "gate backlog: pass (at its last look); 3 inputs");
     }
 
     #[test]

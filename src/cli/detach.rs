@@ -53,7 +53,7 @@ pub fn describe(status: &Value) {
     let more = match detach["state"].as_str() {
         None => return,
         Some("completed") => format!(
-            "the group is at offsets {}. Stop the job of {lane}, and start it with its state from {source} to {sink}, as group {group}",
+            "the group is at offsets {}. Stop the job of {lane} if it still runs, and start it with its state from {source} to {sink}, as group {group}",
             joined(&detach["offsets"], ",")
         ),
         Some("aborted") => text(&detach["note"]),

@@ -2,7 +2,7 @@
 
 use super::autopilot::MOST_INSTANCES;
 use super::shape::Absent::{Default, Means, Required};
-use super::shape::Shape::{self, Boolean, Choice, FreeForm, Named, Number, Section, Sections, Text, Texts};
+use super::shape::Shape::{self, Boolean, Choice, FreeForm, Named, Number, Real, Section, Sections, Text, Texts};
 use super::shape::{Key, key};
 use crate::model::{Gates, Limits, MAX_LANES};
 
@@ -12,7 +12,6 @@ const DURATION: Shape = Text("a duration");
 const MILLISECONDS: Shape = Number(0..=Limits::LONGEST_MS);
 const PATH: Shape = Text("a path");
 const URL: Shape = Text("a URL");
-const REAL: Shape = Text("a number");
 const TEXT: Shape = Text("text");
 
 pub static FILE: Shape = Section(ROOT);
@@ -116,7 +115,7 @@ const AUTOPILOT: &[Key] = &[
     key("max_delay", DURATION, Default("10s"), "The age that unfinished input should stay under. This and the next two are from `1s` to `1day`"),
     key("stalled_after", DURATION, Default("30s"), "No progress on waiting input for this long means [failover](autopilot/failover.md)"),
     key("min_stay", DURATION, Default("5m"), "How long there must have been room before it goes back or scales down"),
-    key("headroom", REAL, Default("1.25"), "Capacity is ample from this many times the input rate"),
+    key("headroom", Real, Default("1.25"), "Capacity is ample from this many times the input rate"),
     key("accept", Texts("a hazard"), Means("none"), "The hazards that a failover may have, where nothing is safe"),
     key("spread", Choice(&["none", "balance", "relieve"]), Default("none"), "Whether to [use several lanes at once](autopilot/spread.md)"),
     key("last_resort", Choice(&["none", "defer", "shed"]), Default("none"),
@@ -164,8 +163,8 @@ const GATES: &[Key] = &[
     key("max_backlog", Number(Gates::BACKLOGS), Means("no limit"), "The inputs that a canary may have been fed and not finished"),
     key("max_latency", DURATION, Means("no limit"),
         "How long its oldest unfinished input may have waited. That includes the job's commit interval"),
-    key("min_yield", REAL, Means("no limit"), "The least of its results for each input, divided by the old lane's"),
-    key("max_yield", REAL, Means("no limit"), "The most of the same"),
+    key("min_yield", Real, Means("no limit"), "The least of its results for each input, divided by the old lane's"),
+    key("max_yield", Real, Means("no limit"), "The most of the same"),
     key("stalled_after", DURATION, Means("three of its usual waits for a commit, and at least 3 s"),
         "How long it may have input and finish none"),
     key("interval", DURATION, Default("5s"), "From one look at the gates to the next, and at least `100ms`"),
@@ -185,8 +184,8 @@ const PROMETHEUS: &[Key] = &[
 const QUERY: &[Key] = &[
     key("query", TEXT, Required("the PromQL to run"),
         "An instant query. `$pipeline`, `$lane` and `$revision` are filled in, for use within double quotes"),
-    key("min", REAL, Means("no limit"), "The least that any series may be"),
-    key("max", REAL, Means("no limit"), "The most. One of the two is required"),
+    key("min", Real, Means("no limit"), "The least that any series may be"),
+    key("max", Real, Means("no limit"), "The most. One of the two is required"),
 ];
 
 const BEARER: Key = key("token", TEXT, Means("none"), "For bearer authentication");
@@ -211,8 +210,8 @@ const LANE: &[Key] = &[
         "The most event time that a replay feeds before the job has committed it. Only for a lane with `state`"),
     key("keep_warm", DURATION, Default("0s"),
         "How long it is fed after a switch away from it, for [a quick undo](canaries.md#keeping-a-lane-warm)"),
-    key("cost", REAL, Default("0"), "What one instance of its job costs an hour, in any unit"),
-    key("capacity", REAL, Means("it is measured"), "The records a second that the autopilot takes one instance to do, until it has measured that"),
+    key("cost", Real, Default("0"), "What one instance of its job costs an hour, in any unit"),
+    key("capacity", Real, Means("it is measured"), "The records a second that the autopilot takes one instance to do, until it has measured that"),
     key("scale", Section(SCALE), Means("none"), "[A hook](autopilot/scale.md) by which the autopilot starts, resizes and stops its job"),
     key("state", Section(STATE), Means("no state"), "[What the job remembers](state.md)"),
     key("results", Section(RESULTS), Means("its keys' defaults"),

@@ -42,6 +42,7 @@ fn row(key: &Key) -> String {
         Shape::Texts(what) => format!("{what}, or a list"),
         Shape::Boolean => "`true` or `false`".into(),
         Shape::Number(range) => format!("{} to {}", range.start(), range.end()),
+        Shape::Real => "a number".into(),
         Shape::Choice(choices) => format!("`{}`", choices.join("` or `")),
         _ => "keys with values".into(),
     };

@@ -23,6 +23,7 @@ fn of_shape(shape: &Shape) -> Value {
         Shape::Number(range) => {
             or_text(json!({ "type": "integer", "minimum": range.start(), "maximum": range.end() }), r"^[0-9_]+$|\$\{")
         }
+        Shape::Real => or_text(json!({ "type": "number" }), r"^[-+0-9_.eE]+$|\$\{"),
         Shape::Choice(choices) => or_text(json!({ "enum": choices }), r"\$\{"),
         Shape::Texts(_) => json!({ "type": ["string", "number", "array"], "items": text }),
         Shape::Section(keys) => of_section(keys),

@@ -17,6 +17,8 @@ pub enum Shape {
     Text(&'static str),
     Boolean,
     Number(RangeInclusive<i64>),
+    /// A number that need not be whole.
+    Real,
     Choice(&'static [&'static str]),
     /// One text, or a list of them.
     Texts(&'static str),

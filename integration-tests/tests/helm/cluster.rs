@@ -42,7 +42,7 @@ pub fn helm(args: &[&str]) -> Ran {
     run(isolated(&HELM, TempDir::new().unwrap().path()).args(args))
 }
 
-fn file(text: &str) -> NamedTempFile {
+pub fn file(text: &str) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
     file

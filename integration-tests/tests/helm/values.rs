@@ -4,13 +4,27 @@ use std::fs;
 
 use integration_tests::{binary, tools};
 
-use crate::cluster::{CHART, MINIMAL, examples, helm};
+use crate::cluster::{CHART, MINIMAL, examples, file, helm};
 
 #[test]
 fn the_defaults_and_every_example_pass_a_strict_lint() {
     helm(&["lint", "--strict", CHART]).expect(0, &["0 chart(s) failed"]);
     for example in examples() {
         helm(&["lint", "--strict", CHART, "--values", &example]).expect(0, &["0 chart(s) failed"]);
+    }
+}
+
+#[test]
+fn the_chart_takes_every_sample_configuration_as_it_is_but_for_http() {
+    for name in ["minimal", "autopilot", "full"] {
+        let (text, mut section) = (fs::read_to_string(tools::root().join(format!("config/{name}.yaml"))).unwrap(), "");
+        let mut values = "config:\n".to_string();
+        for line in text.lines() {
+            section = if line.starts_with(char::is_alphabetic) { line } else { section };
+            values.extend((!section.starts_with("http:")).then(|| format!("  {line}\n")));
+        }
+        let values = file(&values);
+        helm(&["template", CHART, "--values", values.path().to_str().unwrap()]).expect(0, &["kind: ConfigMap"]);
     }
 }
 

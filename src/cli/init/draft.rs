@@ -56,7 +56,7 @@ impl Engine {
         match self {
             Engine::Flink => [
                 "a Flink job",
-                "Stop the job with a savepoint, and without --drain: flink stop JOB_ID",
+                "Stop the job with a savepoint, and without --drain: flink stop --savepointPath DIR JOB_ID",
                 "Restore the savepoint with --allowNonRestoredState, and give the Kafka source a new uid, or Flink reads\n\
                  #    both topics. Start it at committedOffsets(EARLIEST), with isolation.level=read_committed. That flag\n\
                  #    drops the state of any operator that has no uid of its own.",
