@@ -325,12 +325,13 @@ impl Plan {
         self.stage().is_none_or(Stage::is_split) && self.leaving.is_empty()
     }
 
-    /// The lanes that still drain after their switch was decided. It is too late to abort if partitions are added to such
-    /// an output, and its job may write to them, so those are adopted at once.
+    /// The lanes that still drain, or finish an overlap, after their switch was decided. It is too late to abort if
+    /// partitions are added to such an output, and its job may write to them, so those are adopted at once.
     pub fn unfenced(&self) -> impl Iterator<Item = &Tenure> {
         let decided = self.stage().is_none_or(|stage| stage.is_decided() || stage.is_split());
         let draining = move |leaving: &&Leaving| decided && leaving.stop == Stop::Drain && leaving.end.is_empty();
-        self.leaving.iter().filter(draining).map(|leaving| &leaving.tenure)
+        let heirs = self.unstopped().filter(move |tenure| decided && tenure.overlap.is_some());
+        self.leaving.iter().filter(draining).map(|leaving| &leaving.tenure).chain(heirs)
     }
 
     /// Whether a switch is waiting for something that is worth looking for often.

@@ -12,7 +12,7 @@ pub(super) fn has_moved_keys(plan: &Plan, facts: &Facts) -> Flow<bool> {
 }
 
 /// Whether the sink's partitions must be adopted although a lane is leaving.
-pub(super) fn has_outgrown_drain(plan: &Plan, facts: &Facts) -> Flow<bool> {
+pub(super) fn has_outgrown_fence(plan: &Plan, facts: &Facts) -> Flow<bool> {
     let misfits = plan.unfenced().map(|own| facts.misfits(&own.lane.output, &plan.sink_counts()));
     Ok(!misfits.collect::<Flow<Vec<_>>>()?.concat().is_empty())
 }

@@ -8,7 +8,7 @@ use super::declarations::{self, Breach};
 use super::division::Division;
 use super::facts::{Facts, Flow, Found, Halt, Mark, Query};
 use super::gate::{self, Verdict};
-use super::growth::{adopt_sink_partitions, adopt_source_partitions, has_outgrown_drain};
+use super::growth::{adopt_sink_partitions, adopt_source_partitions, has_outgrown_fence};
 use super::{aside, identity, words};
 use crate::model::{Epoch, LaneOffset, Partition, Plan, Seal, SourceOffset, Stop, Time};
 
@@ -107,7 +107,7 @@ impl Survey {
             }
         } else {
             let adopt = |due| if due { adopt_sink_partitions(&mut next, facts) } else { Ok(None) };
-            note(&mut findings.problems, has_outgrown_drain(plan, facts).and_then(adopt))?;
+            note(&mut findings.problems, has_outgrown_fence(plan, facts).and_then(adopt))?;
         }
         note(&mut findings.problems, check_split(&mut next, facts).map(|()| None))?;
         let changed = next != **plan;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use integration_tests::{Job, Message, Rig, Signal, kafka, stamped, until};
+use integration_tests::{Job, Message, Rig, Signal, id_of, kafka, stamped, until};
 use serde_json::json;
 
 fn has(rig: &Rig, lane: &str, copy: char) -> bool {
@@ -86,6 +86,31 @@ fn a_new_lane_that_stops_committing_can_be_left_and_neither_lanes_results_repeat
     request["supersede"] = json!(true);
     rig.switch(request);
     rig.require_clean(2);
+}
+
+#[test]
+fn a_partition_that_is_added_before_the_overlap_is_over_repeats_none_of_the_old_results() {
+    let mut rig = Rig::new(2, steady(stamped()), stamped());
+    let (id, commit) = leave_overlap_unfinished(&mut rig);
+    let (sink, output) = (rig.named("sink"), rig.named("green.out"));
+    for topic in [&sink, &output] {
+        kafka::cluster().grow(topic, 3).unwrap();
+        until("the topic has not grown", || kafka::cluster().partitions(topic).unwrap() == 3);
+    }
+    // Green's results for what blue has delivered, and then one without a stamp, which always passes.
+    let by_blue = |result: &&Message| String::from_utf8_lossy(result.value.as_deref().unwrap()).contains("blue");
+    let delivered: BTreeSet<_> = kafka::read(&sink).iter().filter(by_blue).map(id_of).collect();
+    let twins = kafka::read(&output).into_iter().filter(|result| delivered.contains(&id_of(result)));
+    let last = Message { value: Some("last".into()), ..Message::default() };
+    kafka::write(&output, twins.chain([last.clone()]).map(|result| Message { partition: 2, ..result }));
+    rig.add_replica();
+    let added = || kafka::read(&sink).into_iter().filter(|result| result.partition == 2);
+    until("the partition is not adopted during the overlap", || added().any(|result| result.value == last.value));
+    assert_eq!(added().next().unwrap().value, last.value);
+    until("the switch does not complete", || {
+        commit(&kafka::ends(&rig.input_of("green")));
+        rig.report(&id)["state"] == "completed"
+    });
 }
 
 #[test]

@@ -19,12 +19,17 @@ pub(super) struct Passing {
     marks: Option<Vec<Option<LaneOffset>>>,
     relay: Relay,
     ends: Option<Vec<LaneOffset>>,
+    /// The sink's counts of partitions, for which the ends were taken.
+    counts: Vec<i32>,
 }
 
 impl Passing {
     /// That moment is no earlier than when the plan `since` was applied.
     pub fn passed(&mut self, scene: &Scene, tenure: &Tenure, since: Sequence, what: Awaited) -> Flow<()> {
-        let lane = &tenure.lane;
+        let (lane, counts) = (&tenure.lane, scene.plan.sink_counts());
+        if self.counts != counts {
+            (self.ends, self.counts) = (None, counts);
+        }
         let ends = match &mut self.ends {
             Some(ends) => ends,
             none => {
