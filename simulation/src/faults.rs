@@ -1,6 +1,7 @@
 //! The large faults of a storm. Each lands between any two steps of whatever it meets.
 
-use crate::model::{Plan, Time};
+use crate::model::{Plan, Stage, Time};
+use crate::replica::Replica;
 use crate::run::Cast;
 use crate::scenario::{Kind, SINK, SOURCE};
 use crate::world::{World, say};
@@ -21,6 +22,33 @@ pub fn strike(world: &mut World, cast: &mut Cast, plan: &Plan) {
     world.tally.count("faults", fault);
 }
 
+/// For a stage that has just begun. Many last only a step or two, and are seldom met by chance.
+pub fn ambush(world: &mut World, cast: &mut Cast, plan: &Plan) {
+    let (Some(stage), until) = (plan.stage(), world.soon(500..=3000)) else { return };
+    let leaves = plan.leaving.iter().any(|old| old.end.is_empty());
+    let heir = plan.attempt.as_ref().filter(|_| stage == Stage::Overlap).map(|attempt| &attempt.new);
+    let job = cast.jobs.iter_mut().find(|job| job.habits.lane.name == heir.unwrap_or(&plan.serving).lane.name);
+    let fault = match (stage, job, cast.replicas.iter_mut().find(|replica| !replica.coordinates())) {
+        // It will have unfinished input when the keys move.
+        (Stage::Cut | Stage::Overlap | Stage::Verify | Stage::Settle, Some(job), _) => {
+            say!(world, "FAULT", "{} has a frozen job for {:?}", job.habits.lane.name, until.since(world.now));
+            job.halt(until, false);
+            "frozen job"
+        }
+        (Stage::Commit, ..) if leaves && cast.scenario.kind != Kind::Windows => grow(world, cast, SINK, 1),
+        (.., Some(replica)) if stage == Stage::Brace || world.dice.one_in(6) => deafen(world, replica, until),
+        _ => return,
+    };
+    world.tally.count("faults", fault);
+}
+
+fn deafen(world: &mut World, replica: &mut Replica, until: Time) -> &'static str {
+    let span = until.since(world.now);
+    say!(world, "FAULT", "{} hears nothing of the control topic for {span:?}", replica.host.name);
+    replica.host.deaf_until = until;
+    "late control topic"
+}
+
 fn on_replica(world: &mut World, cast: &mut Cast) -> &'static str {
     let coordinator = cast.replicas.iter().position(|replica| replica.coordinates()).filter(|_| world.dice.one_in(3));
     let (index, until) = (coordinator.unwrap_or(world.dice.index(cast.replicas.len())), spell(world));
@@ -37,11 +65,7 @@ fn on_replica(world: &mut World, cast: &mut Cast) -> &'static str {
             replica.frozen_until = until;
             "freeze"
         }
-        6 => {
-            say!(world, "FAULT", "{} hears nothing of the control topic for {span:?}", replica.host.name);
-            replica.host.deaf_until = until;
-            "late control topic"
-        }
+        6 => deafen(world, replica, until),
         _ => {
             say!(world, "FAULT", "{} is told to stop", replica.host.name);
             if !std::mem::replace(&mut replica.host.stopping, true) {
@@ -79,19 +103,7 @@ fn on_kafka(world: &mut World, cast: &Cast) -> &'static str {
         }
         1 if cast.scenario.kind != Kind::Windows => {
             let topic = world.dice.pick(&[SOURCE, SINK]);
-            let mut counts = world.kafka.counts(topic);
-            let one = world.dice.index(counts.len());
-            counts
-                .iter_mut()
-                .enumerate()
-                .filter(|&(index, _)| topic == SOURCE || index == one)
-                .for_each(|(_, count)| *count += 1);
-            world.kafka.provide(topic, &counts);
-            // As someone does who manages the lanes' topics, whatever is under way.
-            if topic == SINK && world.dice.one_in(2) {
-                cast.jobs.iter().for_each(|job| world.kafka.provide(&job.habits.lane.output, &counts));
-            }
-            if topic == SOURCE { "new source partition" } else { "new sink partition" }
+            return grow(world, cast, topic, 2);
         }
         1..=3 => {
             world.kafka.groups[world.dice.index(2)].rebalance();
@@ -102,6 +114,25 @@ fn on_kafka(world: &mut World, cast: &Cast) -> &'static str {
             "compaction"
         }
     };
+    say!(world, "FAULT", "{fault}");
+    fault
+}
+
+/// One in `outputs` times, the lanes' outputs grow with the sink.
+fn grow(world: &mut World, cast: &Cast, topic: &str, outputs: u32) -> &'static str {
+    let mut counts = world.kafka.counts(topic);
+    let one = world.dice.index(counts.len());
+    counts
+        .iter_mut()
+        .enumerate()
+        .filter(|&(index, _)| topic == SOURCE || index == one)
+        .for_each(|(_, count)| *count += 1);
+    world.kafka.provide(topic, &counts);
+    // As someone does who manages the lanes' topics, whatever is under way.
+    if topic == SINK && world.dice.one_in(outputs) {
+        cast.jobs.iter().for_each(|job| world.kafka.provide(&job.habits.lane.output, &counts));
+    }
+    let fault = if topic == SOURCE { "new source partition" } else { "new sink partition" };
     say!(world, "FAULT", "{fault}");
     fault
 }

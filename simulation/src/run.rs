@@ -127,7 +127,11 @@ impl<'a> Run<'a> {
         let (end, fault_ms) = (DAWN.plus(self.cast.scenario.storm_ms), self.cast.scenario.fault_every_ms);
         let (mut fault_at, mut act_at) = (self.world.soon(0..=3000), self.world.soon(0..=3000));
         while self.world.now < end {
+            let stage = self.referee.plan().stage();
             self.step()?;
+            if self.cast.scenario.ambushes() && self.referee.plan().stage() != stage {
+                faults::ambush(self.world, &mut self.cast, self.referee.plan());
+            }
             if let Some(every_ms) = fault_ms.filter(|_| self.world.now >= fault_at) {
                 faults::strike(self.world, &mut self.cast, self.referee.plan());
                 fault_at = self.world.soon(0..=every_ms * 2);

@@ -11,6 +11,7 @@ pub const SINK: &str = "sink";
 pub const KEYS: u8 = 6;
 /// Each partition's timestamps are out of order by no more than this.
 pub const GRACE_MS: i64 = 200;
+const RAREST_FAULTS_MS: i64 = 6000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -82,6 +83,11 @@ pub fn named(first: &str, counts: &[i32]) -> String {
 }
 
 impl Scenario {
+    /// Whether faults also come as a stage begins. Where they are rarest, switches get furthest.
+    pub fn ambushes(&self) -> bool {
+        self.fault_every_ms == Some(RAREST_FAULTS_MS)
+    }
+
     pub fn draw(dice: &mut Dice) -> Self {
         use Kind::{Aggregate, Mixed, Stateless, Windows};
         let kind =
@@ -128,7 +134,7 @@ impl Scenario {
             session_ms: dice.pick(&[1000, 2500, 8000]),
             transaction_ms: dice.pick(&[2000, 4000, 10_000]),
             storm_ms: dice.within(8000..=30_000),
-            fault_every_ms: dice.pick(&[None, Some(1500), Some(3000), Some(6000)]),
+            fault_every_ms: dice.pick(&[None, Some(1500), Some(3000), Some(RAREST_FAULTS_MS)]),
             weather: Weather {
                 hesitation: dice.pick(&[50, 200, 400]),
                 errors: dice.pick(&[0, 0, 3, 15]),

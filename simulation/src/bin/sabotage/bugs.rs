@@ -7,7 +7,7 @@ pub struct Bug {
     pub wrong: &'static str,
 }
 
-pub const BUGS: [Bug; 43] = [
+pub const BUGS: [Bug; 44] = [
     Bug {
         name: "the fence on the old lane is skipped",
         file: "src/switching/coordinator/cut.rs",
@@ -233,8 +233,8 @@ pub const BUGS: [Bug; 43] = [
     Bug {
         name: "a lane takes partitions over before it has been fed their history",
         file: "src/switching/coordinator/intake.rs",
-        right: "(unfed @ 1.., _)",
-        wrong: "(unfed @ ..0, _)",
+        right: "(unfed + (ack.served.0 - next).max(0), in_flight + busy)",
+        wrong: "(unfed + (ack.served.0 - next).min(0), in_flight + busy)",
     },
     Bug {
         name: "partitions move while the giver still has results for them",
@@ -252,7 +252,7 @@ pub const BUGS: [Bug; 43] = [
         name: "a cursor moves on in a partition that another lane owns",
         file: "src/switching/router/mod.rs",
         right: "if track.is_fed() && (head..end)",
-        wrong: "if (head..end)",
+        wrong: "if !track.is_fed() || (head..end)",
     },
     Bug {
         name: "the abort of one lane forgets the others of its spread",
@@ -264,6 +264,12 @@ pub const BUGS: [Bug; 43] = [
         name: "a lane that drains after the cut is fenced without the partitions that were added to its output",
         file: "src/switching/coordinator/aftermath.rs",
         right: "self.covers(tenure)?;",
+        wrong: "",
+    },
+    Bug {
+        name: "an overlap ends without the partitions that were added to the new lane's output",
+        file: "src/switching/coordinator/aftermath.rs",
+        right: "self.covers(heir)?;",
         wrong: "",
     },
 ];
