@@ -16,6 +16,8 @@ const PROOF: f64 = 3.0;
 const KEPT: f64 = 10.0;
 /// Counts are seen late by varying amounts, so only this part of a rate is certain.
 const CERTAIN: f64 = 0.9;
+/// A declared capacity may well be a little high, but only a deep queue shows that a job does less than this part of it.
+const CREDIBLE: f64 = 0.75;
 /// After Kafka has been away, a job has this long to find it again.
 const RECONNECT: f64 = 30.0;
 /// A new job is slow at first. For this long its queue shows no limit, unless its input grows by `GROWTH`.
@@ -157,10 +159,11 @@ impl Meter {
             grown > 1.0 + wait || (excess && grown > QUEUED / 2.0)
         };
         let deep = since((terms.max_delay / 2.0).max(QUEUED)).is_some_and(|from| lasting(&from));
-        // A shallow queue at less than it has been seen to do is more likely a hiccup than its limit. After a leap of
-        // the input it is still better than no figure.
+        // A shallow queue at less than it has been seen or said to do is more likely a hiccup than its limit. After a
+        // leap of the input it is still better than no figure.
         let leapt = |from: &Mark| terms.declared.is_none() && offered(from) / size > standing.best * GROWTH;
-        let telling = |from: &Mark| rate(*from) >= standing.best || leapt(from);
+        let least = standing.best.max(terms.declared.unwrap_or(0.0) * CREDIBLE);
+        let telling = |from: &Mark| rate(*from) >= least || leapt(from);
         let queue = since(QUEUED).filter(|from| lasting(from) && (deep || (grows(from) && telling(from))));
         if let Some(capacity) = queue.map(rate).filter(|&capacity| capacity > 0.0) {
             (standing.capacity, standing.measured_at) = (Some(capacity), now);
@@ -181,12 +184,12 @@ mod tests {
         Terms { fed: 1.0, size: Some(1), unconfirmed: false, max_delay: 5.0, min_stay: 60.0, declared }
     }
 
-    /// The job does 100 a second for 20 s. Then the input leaps to 500 a second, and for 1.5 s the job commits only 70.
-    fn after_a_leap(declared: Option<f64>) -> Option<f64> {
+    /// The job does 100 a second for 20 s. Then the input leaps to 500 a second, and for 1.5 s the job commits only `slow`.
+    fn after_a_leap(slow: f64, declared: Option<f64>) -> Option<f64> {
         let (mut meter, mut standing) = (Meter::default(), Standing::default());
         for tenths in 0..215 {
             let (now, calm, late) = (Time(tenths * 100), tenths.min(200) as f64, (tenths - 200).max(0) as f64);
-            let (arrived, done) = (calm * 10.0 + late * 50.0, calm * 10.0 + late * 7.0);
+            let (arrived, done) = (calm * 10.0 + late * 50.0, calm * 10.0 + late * slow / 10.0);
             let in_flight = arrived - done;
             let lane = LaneSight {
                 in_use: true,
@@ -206,7 +209,10 @@ mod tests {
 
     #[test]
     fn a_glance_at_a_slow_start_overrules_no_declared_capacity() {
-        assert_eq!([None, Some(250.0)].map(|declared| after_a_leap(declared).map(f64::round)), [Some(70.0), None]);
+        for slow in [70.0, 110.0] {
+            let found = [None, Some(250.0)].map(|declared| after_a_leap(slow, declared).map(f64::round));
+            assert_eq!(found, [Some(slow), None]);
+        }
     }
 
     /// 80 a second come, and the job can do 100. None is fed from 20 s to 24 s.
