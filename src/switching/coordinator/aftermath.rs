@@ -137,7 +137,6 @@ impl Scene<'_> {
         // Its output says which of its heir's results to discard, so it is in use until the last of those is gone.
         if let Some(heir) = self.plan.heir(tenure.epoch).filter(|heir| self.plan.unstopped().any(|t| t == *heir)) {
             departures.overlaps.entry(heir.epoch).or_default().passed(self, heir, *since, Awaited::NewLane)?;
-            self.covers(heir)?;
         }
         // A lane with windows was fed until now, and may not count as idle before that has stopped.
         until.map(|_| self.feeds_applied(*since)).transpose()?;

@@ -46,7 +46,6 @@ impl Scene<'_> {
         let Scene { plan, facts, .. } = self;
         let (source, lane) = (&plan.source.topic, &plan.serving.lane);
         memory.passing.passed(self, &plan.serving, own.since, Awaited::OldLane)?;
-        self.covered()?;
         // A lane with state may have had inputs that no lane owned yet.
         let cut = |ack: &&FeedAck| {
             ack.lane(&lane.name).filter(|_| lane.continues()).map_or(ack.served, |own| own.next.max(ack.served))

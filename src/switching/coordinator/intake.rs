@@ -100,7 +100,6 @@ impl Try<'_> {
         let Some(buckets) = plan.wanted() else { return self.take_all(memory, vigil, split) };
         let giver = if intake.epoch == split.tenure.epoch { &plan.serving } else { &split.tenure };
         memory.passing.passed(scene, giver, self.attempt.since, Awaited::OldLane)?;
-        scene.covered()?;
         Ok(self.holding(&Split { buckets, ..split.clone() }))
     }
 

@@ -53,7 +53,8 @@ impl Passing {
         };
         let short = |q: &_| !scene.gates.get(q).is_some_and(|state| gate::is_closed(state, tenure.epoch, ends));
         match (0..scene.plan.sink_partitions()).filter(short).collect::<Vec<_>>() {
-            none if none.is_empty() => Ok(()),
+            // The ends say nothing of a partition that is yet to be adopted.
+            none if none.is_empty() => scene.covers(tenure).and_then(|()| scene.covered()),
             some => {
                 let reason = format!("results of {} are due on {}", lane.name, words::partitions(&lane.output, &some));
                 Err(Wait::new(Awaited::Gates, -(some.len() as i64), reason).into())

@@ -89,7 +89,6 @@ impl Try<'_> {
         } else {
             // An end node that has yet to hear of the abort passes both lanes, so the results must be through by then.
             memory.passing.passed(scene, &split.tenure, attempt.since, Awaited::NewLane)?;
-            scene.covered()?;
             let end = scene.output_ends(&split.tenure)?;
             Exit { leaving: Leaving::new(&split.tenure, end, Stop::Drain, plan.sequence.next()), replay: None }
         };

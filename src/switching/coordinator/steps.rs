@@ -87,7 +87,6 @@ impl Try<'_> {
     /// in the serving lane are still older than those in the split's, which any hand-over relies on.
     pub(super) fn eased(&self, memory: &mut Memory, split: &Split) -> Flow<Plan> {
         memory.passing.passed(self.scene, &split.tenure, self.attempt.since, Awaited::NewLane)?;
-        self.scene.covered()?;
         let buckets = self.scene.plan.wanted().unwrap_or_else(|| split.buckets.clone());
         Ok(self.holding(&Split { buckets, ..split.clone() }))
     }
@@ -108,8 +107,7 @@ impl Try<'_> {
 
     /// Passes once the split's results need no longer be held.
     pub(super) fn old_lane_passed(&self, memory: &mut Memory) -> Flow<()> {
-        memory.passing.passed(self.scene, &self.scene.plan.serving, self.attempt.since, Awaited::OldLane)?;
-        self.scene.covered()
+        memory.passing.passed(self.scene, &self.scene.plan.serving, self.attempt.since, Awaited::OldLane)
     }
 }
 

@@ -267,9 +267,9 @@ pub const BUGS: [Bug; 44] = [
         wrong: "",
     },
     Bug {
-        name: "an overlap ends without the partitions that were added to the new lane's output",
-        file: "src/switching/coordinator/aftermath.rs",
-        right: "self.covers(heir)?;",
-        wrong: "",
+        name: "a lane counts as through the end nodes without the partitions that were added to its output",
+        file: "src/switching/coordinator/overlap.rs",
+        right: "scene.covers(tenure).and_then(|()| scene.covered())",
+        wrong: "Ok(())",
     },
 ];
