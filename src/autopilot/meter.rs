@@ -104,7 +104,7 @@ impl Meter {
         let size = terms.size.filter(|_| !terms.unconfirmed).unwrap_or(0);
         self.learn_from_trial(now, lane, size, standing);
         let (fed, size_before) = self.terms;
-        if (fed - terms.fed).abs() > fed / 10.0 || size_before != size || flow.replaying || flow.halted {
+        if (fed - terms.fed).abs() > fed / 10.0 || size_before != size || flow.skewed {
             (self.marks, self.terms) = (VecDeque::new(), (terms.fed, size));
         } else if committed && terms.fed > 0.0 && size > 0 {
             let (offered, done) = (flow.arrived.1 * fed, flow.taken * fed - lane.in_flight);
@@ -233,7 +233,7 @@ mod tests {
                 usual_wait: Some(0.1),
                 ..LaneSight::default()
             };
-            let flow = Flow { arrived: (now, arrived), taken, halted, ..Flow::default() };
+            let flow = Flow { arrived: (now, arrived), taken, skewed: halted, ..Flow::default() };
             meter.handle_sight(now, &flow, &lane, &terms(Some(100.0)), &mut standing);
         }
         assert_eq!(standing.capacity.map(f64::round), Some(100.0));

@@ -43,10 +43,9 @@ pub struct Flow {
     pub backlog: f64,
     /// The age of the oldest unfinished input.
     pub delay: f64,
-    /// Whether lanes get inputs that `taken` does not count.
-    pub replaying: bool,
-    /// Whether no lane is fed while one drains, so that input waits for jobs that are idle.
-    pub halted: bool,
+    /// Whether these counts say nothing of a job's capacity. In a replay, lanes get inputs that `taken` does not count.
+    /// While one lane drains and none is fed, input waits for jobs that are idle.
+    pub skewed: bool,
 }
 
 #[derive(Clone, Debug, Default)]

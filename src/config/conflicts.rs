@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{PipelineSettings, Problem, Settings};
-use crate::model::{Lane, bundle};
+use crate::model::bundle;
 
 /// Each source and sink, with its key.
 fn ends(pipeline: &PipelineSettings) -> impl Iterator<Item = (&'static str, &str)> {
@@ -60,10 +60,7 @@ pub fn find(settings: &Settings) -> Vec<Problem> {
                     None => drop(uses.insert(topic.into(), key)),
                 }
             }
-            let rival = |other: &&Lane| other.direct && other.group == lane.group && other.name < lane.name;
-            if let Some(other) =
-                pipeline.lanes.iter().map(|settings| &settings.lane).find(rival).filter(|_| lane.direct)
-            {
+            if let Some(other) = pipeline.group_rivals(lane).find(|other| other.direct && lane.direct) {
                 let detail = format!("is also that of {}, and both read the source. Give each its own", other.name);
                 problems.push(Problem::new(key("group"), detail));
             }

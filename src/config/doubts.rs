@@ -31,9 +31,8 @@ pub fn doubts(Settings { kafka, http, pipelines, .. }: &Settings) -> Vec<Problem
 
 /// Kafka keeps a group's offsets by topic, so laneswitch itself can tell the two apart.
 fn shared_groups(pipeline: &PipelineSettings) -> impl Iterator<Item = Problem> {
-    let lanes = || pipeline.lanes.iter().map(|settings| &settings.lane);
-    lanes().filter_map(move |lane| {
-        let other = lanes().find(|other| other.group == lane.group && other.name < lane.name)?;
+    pipeline.lanes.iter().map(|settings| &settings.lane).filter_map(|lane| {
+        let other = pipeline.group_rivals(lane).next()?;
         let detail = format!(
             "is also that of {}, so starting one job may rebalance the other, and two of Kafka Streams would be one \
              application. Give each its own",

@@ -99,6 +99,11 @@ impl PipelineSettings {
         self.lanes.iter().find(|settings| settings.lane.name == name)
     }
 
+    /// The lanes that have the group of `lane`. Only those with earlier names count, so that a pair is found once.
+    pub(super) fn group_rivals<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = &'a Lane> {
+        self.lanes.iter().map(|own| &own.lane).filter(|other| other.group == lane.group && other.name < lane.name)
+    }
+
     pub fn definitions(&self) -> Vec<Lane> {
         self.lanes.iter().map(|settings| settings.lane.clone()).collect()
     }

@@ -51,4 +51,11 @@ impl Plan {
             steering: Steering::default(),
         }
     }
+
+    /// Two partitions, with blue serving.
+    #[cfg(test)]
+    pub fn sample() -> Plan {
+        let (zeros, blue) = (vec![LaneOffset(0); 2], Lane::sample("blue", super::Match::None));
+        Plan::first("source", vec![SourceOffset(0); 2], "sink", blue, [zeros.clone(), zeros])
+    }
 }

@@ -13,8 +13,7 @@ pub fn lanes(green: Match) -> Vec<Lane> {
 }
 
 pub fn plan() -> Plan {
-    let (zeros, blue) = (vec![LaneOffset(0); 2], Lane::sample("blue", Match::None));
-    Plan::first("source", vec![SourceOffset(0); 2], "sink", blue, [zeros.clone(), zeros])
+    Plan::sample()
 }
 
 /// The same, but blue gives one stamped result for each input.

@@ -61,7 +61,7 @@ impl Tuner {
         let given = || Setting { tuning: lane.settings.given.clone(), size: lane.settings.sizes.map(|_| lane.size()) };
         let search = search.get_or_insert_with(|| Search { given: given(), kept: given(), trials: Vec::new() });
         self.time(scene, search);
-        let lasts = self.drain.handle_backlog(scene.sight.now, scene.flow.backlog, TIMED + lane.wait() * 4.0);
+        let lasts = self.drain.handle_backlog(scene.sight.now, scene.flow.backlog, timed_for(scene));
         // A trial that has begun is finished, however short the backlog has become.
         self.next.take_if(|(trials, next)| *trials != search.trials.len() || next.is_none());
         // A job that is too small for the input would be left, or have records set aside.
@@ -109,7 +109,7 @@ impl Tuner {
         if settled || !run.sights.is_empty() {
             run.sights.push((seconds(run.since, now), counts));
         }
-        if run.sights.first().is_some_and(|(began, _)| seconds(run.since, now) - began >= TIMED + lane.wait() * 4.0) {
+        if run.sights.first().is_some_and(|(began, _)| seconds(run.since, now) - began >= timed_for(scene)) {
             let [inputs, results] =
                 [0, 1].map(|index| slope(run.sights.iter().map(|(at, counts)| (*at, counts[index]))));
             // Neither end of the path may gain at the other's cost.
@@ -117,6 +117,10 @@ impl Tuner {
             self.run = None;
         }
     }
+}
+
+fn timed_for(scene: &Scene) -> f64 {
+    TIMED + scene.serving.wait() * 4.0
 }
 
 /// Goes back to the settings that are kept.

@@ -1,14 +1,8 @@
 use super::*;
-use crate::model::{Attempt, Epoch, LaneAck, LaneOffset, Match, SourceOffset, Stage, Tenure, Terms, Variant};
+use crate::model::{Attempt, Epoch, LaneAck, Match, SourceOffset, Stage, Tenure, Terms, Variant};
 
 fn lanes() -> Vec<Lane> {
     ["blue", "green"].map(|name| Lane::sample(name, Match::None)).into()
-}
-
-/// Two partitions, with blue serving.
-fn plan() -> Plan {
-    let zeros = vec![LaneOffset(0); 2];
-    Plan::first("source", vec![SourceOffset(0); 2], "sink", lanes().remove(0), [zeros.clone(), zeros])
 }
 
 /// A job on one partition that gets 1,000 inputs a second from `fed_from`, and commits on a timer.
@@ -73,7 +67,7 @@ impl Job {
 
     fn learnt(&self, ms: i64) -> (Profiler, Profile) {
         let mut profiler = Profiler::new(Profiles::default());
-        self.run(&mut profiler, &plan(), "blue", 0..ms);
+        self.run(&mut profiler, &Plan::sample(), "blue", 0..ms);
         let profile = profiler.profiles.lanes[0].clone();
         (profiler, profile)
     }
@@ -88,7 +82,7 @@ fn assert_near(found: Option<f64>, wanted: f64, share: f64) {
 fn any_commit_interval_is_timed_to_a_tenth_with_few_looks() {
     for commit_ms in [50, 600, 10_000] {
         let (job, mut profiler) = (Job { commit_ms, ..JOB }, Profiler::new(Profiles::default()));
-        let looks = job.run(&mut profiler, &plan(), "blue", 0..120_000);
+        let looks = job.run(&mut profiler, &Plan::sample(), "blue", 0..120_000);
         assert_near(profiler.profiles.lanes[0].commit_ms.median(), commit_ms as f64, 0.1);
         assert_near(Some(profiler.profiles.input_rate), 1000.0, 0.01);
         assert!(looks < 120 * 20, "{looks} looks");
@@ -104,7 +98,7 @@ fn results_that_show_only_at_commits_are_told_from_those_that_stream() {
 #[test]
 fn a_pipeline_without_input_is_not_looked_at() {
     let job = Job { fed_from: i64::MAX, ..JOB };
-    assert_eq!(job.run(&mut Profiler::new(Profiles::default()), &plan(), "blue", 0..30_000), 0);
+    assert_eq!(job.run(&mut Profiler::new(Profiles::default()), &Plan::sample(), "blue", 0..30_000), 0);
 }
 
 #[test]
@@ -127,14 +121,14 @@ fn a_job_with_a_backlog_has_its_capacity_bounded_until_it_does_better() {
     let capacity = profile.capacity;
     assert!((760.0..=800.0).contains(&capacity.at_least), "{capacity:?}");
     assert!(capacity.at_most >= Some(800.0) && capacity.falls_short_of(1000.0), "{capacity:?}");
-    JOB.run(&mut profiler, &plan().successor(), "blue", 40_000..50_000);
+    JOB.run(&mut profiler, &Plan::sample().successor(), "blue", 40_000..50_000);
     assert!(!profiler.profiles.lanes[0].capacity.falls_short_of(1000.0));
 }
 
 #[test]
 fn a_new_backlog_does_not_loosen_the_bound_that_an_earlier_one_gave() {
     let slow = Job { capacity: 900, ..JOB };
-    let ((mut profiler, _), plan) = (slow.learnt(60_000), plan().successor());
+    let ((mut profiler, _), plan) = (slow.learnt(60_000), Plan::sample().successor());
     for ms in (60_000..80_000).step_by(100) {
         slow.run(&mut profiler, &plan, "blue", ms..ms + 100);
         let capacity = profiler.profiles.lanes[0].capacity;
@@ -145,7 +139,7 @@ fn a_new_backlog_does_not_loosen_the_bound_that_an_earlier_one_gave() {
 #[test]
 fn a_lane_that_comes_into_use_has_its_first_commit_timed_apart() {
     let (mut profiler, _) = JOB.learnt(1000);
-    let mut plan = plan().successor();
+    let mut plan = Plan::sample().successor();
     let (new, variant) = (Tenure::new(lanes().remove(1), Epoch(2)), Variant::named("WDY").unwrap());
     plan.attempt = Some(Attempt::new(Stage::Prepare, plan.sequence, variant, Terms::default(), new));
     Job { fed_from: 1300, ..JOB }.run(&mut profiler, &plan, "green", 1000..4000);
@@ -156,7 +150,7 @@ fn a_lane_that_comes_into_use_has_its_first_commit_timed_apart() {
 
 #[test]
 fn a_new_revision_or_a_reset_clears_a_profile() {
-    let (plan, lanes) = (plan(), lanes());
+    let (plan, lanes) = (Plan::sample(), lanes());
     let (mut revised, mut reset) = (lanes.clone(), plan.successor());
     revised[0].revision = Some("2".into());
     reset.note_reset("blue");
