@@ -137,9 +137,7 @@ impl Lookout {
             delivered: passed.sum::<i64>() as f64,
             backlog: acks.iter().map(|ack| unfinished(ack)).sum(),
             delay: ages.chain(lanes.iter().map(|lane| lane.delay)).fold(0.0, f64::max),
-            skewed: !plan.replays.is_empty()
-                || plan.intake().is_some()
-                || matches!(plan.stage(), Some(Stage::Ease | Stage::Retreat)),
+            skewed: !plan.replays.is_empty() || plan.intake().is_some() || plan.is_halted(),
         }
     }
 

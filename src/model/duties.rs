@@ -115,6 +115,11 @@ impl Plan {
         feeds
     }
 
+    /// Whether new input waits in the source, rather than going to the serving lane.
+    pub fn is_halted(&self) -> bool {
+        !self.feeds().iter().any(|feed| feed.epoch == self.serving.epoch && feed.feeding == Feeding::Live)
+    }
+
     /// Whether a lane builds its state from nothing, rather than from a snapshot.
     fn starts_empty(&self, lane: &Lane) -> bool {
         self.ledger(&lane.name).is_some_and(|own| own.state_at.is_empty())

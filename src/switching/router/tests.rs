@@ -178,3 +178,12 @@ fn a_transfer_shares_the_room_with_live_input_and_a_tally_feeds_nothing() {
     assert_eq!(hand_over(&mut tally, 21, StampKind::Live, 2), None);
     assert_eq!((tally.acknowledgements(&[])[0].replays[0].count, tally.room(0)), (1, 1000));
 }
+
+#[test]
+fn a_plan_is_halted_just_while_its_serving_lane_gets_no_input() {
+    let at = |stage| samples::attempt("WDY", Match::Header, stage);
+    let eased = samples::holding(Match::Header, None).advanced(Stage::Ease, |_, _| {});
+    let flowing = [samples::plan(), at(Stage::Prepare), samples::holding(Match::Header, None)];
+    assert_eq!(flowing.map(|plan| plan.is_halted()), [false; 3]);
+    assert_eq!([at(Stage::Cut), eased].map(|plan| plan.is_halted()), [true; 2]);
+}
