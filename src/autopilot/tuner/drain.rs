@@ -7,19 +7,27 @@ use crate::model::Time;
 
 /// The latest sizes of one backlog.
 #[derive(Debug, Default)]
-pub(super) struct Drain(VecDeque<(Time, f64)>);
+pub(super) struct Drain {
+    sizes: VecDeque<(Time, f64)>,
+    from: Time,
+}
 
 impl Drain {
+    /// One that takes no notice of the backlog before that moment.
+    pub fn beginning_at(from: Time) -> Self {
+        Drain { sizes: VecDeque::new(), from }
+    }
+
     /// The seconds until it is gone, at the pace of the last `span`. That is 0 until it has been watched for so long.
     pub fn handle_backlog(&mut self, now: Time, backlog: f64, span: f64) -> f64 {
-        self.0.push_back((now, backlog));
-        while self.0.get(1).is_some_and(|&(second, _)| seconds(second, now) >= span) {
-            self.0.pop_front();
+        self.sizes.extend((now >= self.from).then_some((now, backlog)));
+        while self.sizes.get(1).is_some_and(|&(second, _)| seconds(second, now) >= span) {
+            self.sizes.pop_front();
         }
-        if self.0.front().is_none_or(|&(first, _)| seconds(first, now) < span) {
+        if self.sizes.front().is_none_or(|&(first, _)| seconds(first, now) < span) {
             return 0.0;
         }
-        let pace = slope(self.0.iter().map(|&(at, backlog)| (-seconds(at, now), -backlog)));
+        let pace = slope(self.sizes.iter().map(|&(at, backlog)| (-seconds(at, now), -backlog)));
         if pace > 0.0 { backlog / pace } else { f64::INFINITY }
     }
 }
@@ -49,5 +57,15 @@ mod tests {
         assert_eq!(watch(32, 1000.0), 90.0);
         assert_eq!(watch(16, 10_000.0), 5.0);
         assert_eq!(watch(16, -100.0), f64::INFINITY);
+    }
+
+    #[test]
+    fn a_pause_before_its_beginning_does_not_make_a_backlog_look_longer() {
+        let longest = |mut drain: Drain| {
+            let backlog = |ms: i64| (60_000 - (ms - 1000).max(0)) as f64;
+            (0..40).map(|tick| drain.handle_backlog(Time(tick * 250), backlog(tick * 250), 3.0)).fold(0.0, f64::max)
+        };
+        assert!(longest(Drain::default()) > 70.0);
+        assert_eq!(longest(Drain::beginning_at(Time(1000))).round(), 57.0);
     }
 }

@@ -10,7 +10,7 @@ use super::action::{Action, Call};
 use super::policies::scale;
 use super::scene::Scene;
 use super::sight::Course;
-use super::{Sizes, pace, seconds};
+use super::{Sizes, after, pace, seconds};
 use crate::model::{Concern, Search, Setting, Time, Trial};
 
 /// How long new settings run before they are timed, and how long they are timed, besides a few of the job's commits.
@@ -50,6 +50,15 @@ impl Tuner {
 
     /// `free` is whether no other policy has anything to do.
     pub fn call(&mut self, scene: &Scene, search: &mut Option<Search>, free: bool) -> Option<Call> {
+        let call = self.decide(scene, search, free)?;
+        if call.action.is_some() {
+            // A change pauses the stream, which would make the backlog seem long enough for yet another trial.
+            self.drain = Drain::beginning_at(after(scene.sight.now, SETTLES + scene.serving.wait()));
+        }
+        Some(call)
+    }
+
+    fn decide(&mut self, scene: &Scene, search: &mut Option<Search>, free: bool) -> Option<Call> {
         let (lane, aside) = (scene.serving, scene.sight.aside);
         search.take_if(|search| search.given.tuning != lane.settings.given);
         let backlog = scene.flow.delay > BACKLOG.min(scene.settings.max_delay / 2.0) + lane.wait() * 2.0;
