@@ -20,6 +20,9 @@ impl Samples {
 
     /// Each record gives its bucket, and whether its priority is low.
     pub fn handle_sample(&mut self, now: Time, records: Vec<(i32, bool)>) -> Mix {
+        if Mix::of(&records).differs_from(&self.pooled()) {
+            self.0.clear();
+        }
         self.0.push_front((now, records));
         let mut newer = 0;
         self.0.retain(|(at, records)| {
@@ -27,6 +30,10 @@ impl Samples {
             newer += records.len();
             needed
         });
+        self.pooled()
+    }
+
+    fn pooled(&self) -> Mix {
         Mix::of(&self.0.iter().flat_map(|(_, records)| records).copied().collect::<Vec<_>>())
     }
 }
@@ -45,6 +52,15 @@ impl Mix {
         let mut sample: Vec<_> = records.iter().map(|&(bucket, _)| bucket).collect();
         sample.sort_unstable();
         Mix { sample: sample.into(), low: records.iter().filter(|(_, low)| *low).count(), even: false }
+    }
+
+    /// By the Kolmogorov-Smirnov test, which chance alone passes once in a thousand times.
+    fn differs_from(&self, other: &Mix) -> bool {
+        let (own, others) = (self.sample.len() as f64, other.sample.len() as f64);
+        let up_to = |mix: &Mix, edge: &i32| mix.sample.partition_point(|bucket| bucket <= edge) as f64;
+        let chance = 1.95 * (1.0 / own + 1.0 / others).sqrt();
+        let mut edges = self.sample.iter().chain(other.sample.iter());
+        own * others > 0.0 && edges.any(|edge| (up_to(self, edge) / own - up_to(other, edge) / others).abs() > chance)
     }
 
     /// For a load that is known to be even.
@@ -118,6 +134,17 @@ mod tests {
             [low(0, 300, true), low(4, 100, false), low(22, 100, true), low(24, 1000, false)],
             [1.0, 0.75, 0.5, 0.0]
         );
+    }
+
+    #[test]
+    fn a_shift_of_the_keys_shows_at_once_and_a_small_difference_is_pooled() {
+        let load_of_first = |hot: i32| {
+            let sample = |hot| (0..200).map(|index| (if index < hot { 0 } else { index % 2 }, false)).collect();
+            let mut samples = Samples::default();
+            (0..4).for_each(|turn| drop(samples.handle_sample(Time(turn * 2000), sample(0))));
+            samples.handle_sample(Time(8000), sample(hot)).load(&Buckets::first(1), 2)
+        };
+        assert_eq!([load_of_first(160), load_of_first(20)], [0.9, 0.51]);
     }
 
     #[test]
