@@ -65,8 +65,8 @@ pub const BUGS: [Bug; 44] = [
     Bug {
         name: "an overlap ends before the old lane has delivered what it alone was fed",
         file: "src/switching/coordinator/overlap.rs",
-        right: "none if none.is_empty() => Ok(()),",
-        wrong: "_ if true => Ok(()),",
+        right: "none if none.is_empty() =>",
+        wrong: "_ if true =>",
     },
     Bug {
         name: "after an overlap, an end node does not wait for other replicas' partitions",
