@@ -49,7 +49,8 @@ fn a_balance_weighs_a_hot_key_and_outlives_the_serving_job() {
         (0.65..1.55).contains(&((fed("blue") - before[0]) / (fed("green") - before[1])))
     });
     let share = await_share(&rig, |_| true);
-    assert!(share > 60.0, "an even load cannot come from {share}% of the buckets");
+    // Either lane may have the hot key. If the input starts with a burst, keys move before any has been sampled.
+    assert!((share - 50.0).abs() > 10.0, "an even load cannot come from {share}% of the buckets");
     rig.stop_job("blue");
     rig.await_decision("taken", "fail over to green");
     rig.await_serving("green");
