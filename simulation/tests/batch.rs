@@ -11,7 +11,7 @@ fn simulate(argument: &str) -> String {
 
 #[test]
 fn the_first_seeds_keep_every_invariant_and_reach_every_variant_and_fault() {
-    let report = simulate("0..2000");
+    let report = simulate("0..4000");
     let counted = |heading: &str| {
         let line = report.lines().find_map(|line| line.strip_prefix(heading)?.strip_prefix(": "));
         line.map_or(0, |line| line.split(", ").count())
@@ -24,7 +24,7 @@ fn the_first_seeds_keep_every_invariant_and_reach_every_variant_and_fault() {
         ("canaries", 5),
         ("holds", 7),
         ("spreads", 5),
-        ("spreads with state", 10),
+        ("spreads with state", 11),
         ("sheddings", 2),
         ("undos", 2),
         ("kept warm", 3),
